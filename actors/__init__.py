@@ -1,0 +1,1 @@
+"""The five actors, their messages, and the runtime that drives them."""

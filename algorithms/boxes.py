@@ -1,0 +1,25 @@
+"""Rectangles in a picture, in pixels from its top left corner."""
+
+from typing import NamedTuple, Self
+
+
+class Box(NamedTuple):
+    """Edges lie between pixels: a box that fills a 640 × 480 frame is (0, 0, 640, 480)."""
+
+    x: float
+    y: float
+    w: float
+    h: float
+
+    @classmethod
+    def around(cls, center: tuple[float, float], size: tuple[float, float]) -> Self:
+        (cx, cy), (w, h) = center, size
+        return cls(float(cx - w / 2), float(cy - h / 2), float(w), float(h))
+
+    @property
+    def center(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return self.w, self.h

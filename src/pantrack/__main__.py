@@ -1,0 +1,3 @@
+from pantrack.cli import main
+
+main()

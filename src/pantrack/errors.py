@@ -1,0 +1,15 @@
+"""The one exception that users are meant to read."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(ValueError):
+    """Bad input or a device fault. The message is one line: the cause, then the fix."""
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """Finish an error about a wrong name: the nearest right one, or else all of them."""
+    names = list(known)
+    nearest = difflib.get_close_matches(wrong.strip().lower(), names, n=1, cutoff=0.5)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"

@@ -1,0 +1,1 @@
+"""Simulation scenarios, data sets and benchmarks."""
