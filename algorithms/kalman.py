@@ -21,7 +21,7 @@ def transition(dt: float) -> Floats:
 
 def jerk_noise(dt: float, density: ArrayLike) -> Floats:
     """Q for white jerk, which stays consistent when the time step varies. Shape (..., 3, 3)."""
-    return np.multiply.outer(density, dt**_POWERS / _DIVISORS)
+    return np.asarray(density, float)[..., None, None] * (dt**_POWERS / _DIVISORS)
 
 
 def step_noise(variance: float) -> Floats:
@@ -59,7 +59,7 @@ class Kalman:
 
     def correct(self, z: ArrayLike, R: float | Floats) -> tuple[Floats, Floats]:
         """Take in a measured position of variance R. Returns the innovation and its variance."""
-        y = z - self.position
+        y = np.asarray(z, float) - self.position
         S = self.P[..., 0, 0] + R
         K = self.P[..., 0] / S[..., None]
         self.x = self.x + K * y[..., None]

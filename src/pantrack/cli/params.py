@@ -17,7 +17,7 @@ class Numbers(click.ParamType):  # type: ignore[type-arg]  # generic only in the
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> tuple[float, ...]:
-        words = re.split(r"\s*[,;]\s*|\s+", str(value).strip("()[] \t"))
+        words: list[Any] = re.split(r"\s*[,;]\s*|\s+", str(value).strip("()[] \t"))
         numbers = tuple(click.FLOAT.convert(word, param, ctx) for word in words)
         counts = [form.count(",") + 1 for form in self.forms]
         if len(numbers) not in counts or not all(map(math.isfinite, numbers)):
