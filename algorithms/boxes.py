@@ -23,3 +23,17 @@ class Box(NamedTuple):
     @property
     def size(self) -> tuple[float, float]:
         return self.w, self.h
+
+    def scaled(self, factor: float) -> Self:
+        """The box of `factor` times the width and height, about the same centre."""
+        return self.around(self.center, (self.w * factor, self.h * factor))
+
+    def overlap(self, other: "Box") -> "Box":
+        """The part that both boxes cover; it has no width or no height if they are apart."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)
+        return Box(x, y, max(right - x, 0.0), max(bottom - y, 0.0))
+
+    @property
+    def area(self) -> float:
+        return self.w * self.h

@@ -1,0 +1,1 @@
+"""What trackers see: patches, features and their spectra."""
