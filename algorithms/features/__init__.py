@@ -1,1 +1,1 @@
-"""What trackers see: patches, features and their spectra."""
+"""What trackers see: patches cut from a frame, and the features computed on them."""
