@@ -21,7 +21,8 @@ def transition(dt: float) -> Floats:
 
 def jerk_noise(dt: float, density: ArrayLike) -> Floats:
     """Q for white jerk, which stays consistent when the time step varies. Shape (..., 3, 3)."""
-    return np.asarray(density, float)[..., None, None] * (dt**_POWERS / _DIVISORS)
+    Q: Floats = np.multiply.outer(density, dt**_POWERS / _DIVISORS)
+    return Q
 
 
 def step_noise(variance: float) -> Floats:

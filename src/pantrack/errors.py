@@ -13,3 +13,9 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     names = list(known)
     nearest = difflib.get_close_matches(wrong.strip().lower(), names, n=1, cutoff=0.5)
     return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+
+
+def require_range(name: str, value: float, low: float, high: float) -> None:
+    """Refuse a value outside low..high. NaN is outside every range."""
+    if not low <= value <= high:
+        raise UserError(f"{name} is {value:g}: give a value from {low:g} to {high:g}")

@@ -1,0 +1,1 @@
+"""The controller actor: the unattended cycle, the laws and calibration."""

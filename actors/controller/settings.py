@@ -1,0 +1,21 @@
+"""The `[cycle]` section of the config: what the head does when nobody tells it."""
+
+from dataclasses import dataclass, field
+
+from pantrack.algorithms.axes import Pair
+from pantrack.errors import require_range
+
+
+@dataclass(frozen=True)
+class CycleSettings:
+    coast_s: float = 2.0  # carry on along the prediction, slowing, for this long after a loss
+    search_s: float = 6.0  # then stand and look for this long
+    return_home: bool | None = None  # then go home; by default only with auto-acquire
+    release_still_s: float | None = None  # let go of a subject that has been still this long
+    presets: dict[str, Pair] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_range("coast_s", self.coast_s, 0, 10)
+        require_range("search_s", self.search_s, 0, 86400)
+        if self.release_still_s is not None:
+            require_range("release_still_s", self.release_still_s, 1, 86400)

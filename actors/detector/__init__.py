@@ -1,0 +1,1 @@
+"""The detector actor: selection, tracking and auto-acquire."""

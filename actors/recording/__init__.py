@@ -1,0 +1,1 @@
+"""Recording the bus to MCAP files, and replaying them."""

@@ -1,0 +1,1 @@
+"""What drives the actors: the bus, both runners and the supervisor."""

@@ -1,0 +1,1 @@
+"""Measuring a rig from the way the background moves in its picture."""

@@ -1,0 +1,1 @@
+"""Control laws, and the models of head and subject that they plan with."""

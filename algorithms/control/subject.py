@@ -1,0 +1,22 @@
+"""What the predictor tells a control law about the subject."""
+
+from dataclasses import dataclass
+
+from pantrack.algorithms.axes import Pair
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    # In the world: the head angles that put the subject on the aim point at `time_s`, and their rates.
+    time_s: float
+    angle_deg: Pair
+    velocity_dps: Pair
+    accel_dps2: Pair
+    # In the picture.
+    center_px: Pair  # as detected
+    predicted_px: Pair  # in the next frame
+    error_px: Pair  # from the aim point, as detected
+    error_deg: Pair  # the same along the head's axes, at a constant number of pixels per degree
+    next_error_deg: Pair  # that error one frame ahead, by the paper's Kalman filter in pixels
+    fov_deg: Pair  # what the picture spans in pan and in tilt, at this zoom
+    frame_s: float  # since the last frame

@@ -1,0 +1,8 @@
+"""The `[camera]` section of the config."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    source: str = ""

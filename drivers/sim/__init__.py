@@ -1,0 +1,1 @@
+"""The simulated world, its camera and the fake heads."""

@@ -1,0 +1,60 @@
+"""Each actor's logic, built from the config. Both runners and replay get their actors here.
+
+The imports are local so that a process loads only what its own actors need.
+"""
+
+from collections.abc import Callable
+
+from pantrack.actors.base import Actor
+from pantrack.config import Config
+
+
+def _camera(config: Config) -> Actor:
+    if config.camera.source == "sim":
+        from pantrack.actors.sim.camera import SimCamera
+
+        return SimCamera(config.sim)
+    from pantrack.actors.camera import Camera
+
+    return Camera(config.camera)
+
+
+def _detector(config: Config) -> Actor:
+    from pantrack.actors.detector.actor import Detector
+    from pantrack.drivers.tracker_files import build_tracker
+
+    return Detector(config.tracker, config.acquire, build_tracker)
+
+
+def _predictor(config: Config) -> Actor:
+    from pantrack.actors.predictor import Predictor
+
+    return Predictor(config.calibration, config.control)
+
+
+def _controller(config: Config) -> Actor:
+    from pantrack.actors.controller.actor import Controller
+
+    return Controller(config.control, config.cycle, config.calibration, unattended=config.acquire.enabled)
+
+
+def _ptu(config: Config) -> Actor:
+    from pantrack.actors.ptu.actor import Ptu
+
+    return Ptu(config.ptu, config.calibration)
+
+
+def _loopback(config: Config) -> Actor:
+    from pantrack.actors.sim.head import SimHead
+
+    return SimHead(config.sim.head, config.ptu)
+
+
+ACTORS: dict[str, Callable[[Config], Actor]] = {
+    "camera": _camera,
+    "detector": _detector,
+    "predictor": _predictor,
+    "controller": _controller,
+    "ptu": _ptu,
+    "loopback": _loopback,
+}
