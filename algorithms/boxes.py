@@ -37,3 +37,11 @@ class Box(NamedTuple):
     @property
     def area(self) -> float:
         return self.w * self.h
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The rows and columns of a picture that the box covers, to the nearest pixel."""
+        left, top, right, bottom = (
+            max(round(edge), 0) for edge in (self.x, self.y, self.x + self.w, self.y + self.h)
+        )
+        return slice(top, bottom), slice(left, right)

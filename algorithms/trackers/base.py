@@ -10,10 +10,17 @@ from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.kalman import Kalman, step_noise
+from pantrack.algorithms.trackers.inputs import checked_frame, checked_numbers, trackable_part
 from pantrack.algorithms.trackers.settings import TrackerSettings
 from pantrack.errors import UserError
 
 Image = NDArray[np.uint8]  # BGR (h, w, 3) or grey (h, w)
+
+# The tracker's own prediction, in pixels and frames.
+_START_SIGMAS = (1.0, 3.0, 0.3)
+_PROCESS_NOISE = np.diag([4.0, 1.0, 0.0]) + step_noise(0.01)
+_MEASUREMENT_VARIANCE = 1.0
+_PERSISTENCE = np.array([1.0, 0.9, 0.5])  # speed and acceleration fade, so a lost subject does not fly off
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,33 +49,84 @@ class TrackerAssets:
     selector_json: str | None = None  # the network that picks direct or FFT correlation
 
 
+def zoomed(size: tuple[float, float], hint: SearchHint, frame: Image) -> tuple[float, float]:
+    """The subject's size after the lens's zoom, from a pixel up to a few frames across."""
+    factor = min(max(hint.scale_change, 1 / max(size)), 4 * max(frame.shape) / max(size))
+    return size[0] * factor, size[1] * factor
+
+
+def in_view(box: Box, frame: Image) -> bool:
+    """Whether enough of a match is real: beyond the frame, patches only repeat its border."""
+    height, width = frame.shape[:2]
+    return box.overlap(Box(0, 0, width, height)).area >= 0.4 * min(box.area, width * height)
+
+
 class Tracker(ABC):
+    """A subclass sees only contiguous BGR frames of one size, and a start box and hints inside them."""
+
     def __init__(self, settings: TrackerSettings, assets: TrackerAssets) -> None:
         self.settings, self.assets = settings, assets
         self._motion: Kalman | None = None
 
     def init(self, frame: Image, box: Sequence[float]) -> None:
-        """Learn the subject inside `box` (x, y, w, h). A ValueError names what is wrong."""
-        start = Box(*map(float, box))
-        height, width = frame.shape[:2]
-        if not (all(map(math.isfinite, start)) and start.w > 0 and start.h > 0):
-            raise UserError("the box has no size: give X,Y,W,H with W and H above 0")
-        if start.x >= width or start.y >= height or start.x + start.w <= 0 or start.y + start.h <= 0:
-            raise UserError(f"the box lies outside the {width}x{height} frame: give one inside it")
-        self._start(frame, start)
-        self._motion = Kalman.at_rest(start.center, (1.0, 3.0, 0.3))
+        """Learn the subject inside `box` (x, y, w, h), or at a point (x, y).
+
+        A ValueError names what is wrong, and leaves the tracker on the subject it had.
+        """
+        frame, numbers = checked_frame(frame), checked_numbers(box)
+        whole = Box(*numbers)
+        part = trackable_part(frame, whole)
+        self._start(frame, part)
+        self._frame_shape = frame.shape
+        # The user's box in units of the tracked one, so that results describe what the user drew.
+        (x, y), (part_x, part_y) = whole.center, part.center
+        self._offset = (x - part_x) / part.w, (y - part_y) / part.h
+        self._stretch = whole.w / part.w, whole.h / part.h
+        self._offset_px = x - part_x, y - part_y
+        self._motion = Kalman.at_rest(part.center, _START_SIGMAS)
 
     def update(self, frame: Image, hint: SearchHint | None = None) -> TrackResult:
         """Find the subject in the next frame, around `hint` or else the tracker's own prediction."""
         if self._motion is None:
             raise UserError("the tracker has no subject: call init(frame, box) before update")
+        frame = checked_frame(frame)
+        if frame.shape != self._frame_shape:
+            raise UserError(
+                "the frame is {1}x{0} but the first was {4}x{3}: call init again at the new size".format(
+                    *frame.shape, *self._frame_shape
+                )
+            )
         if hint is not None:
-            return self._locate(frame, hint)
-        self._motion.predict(1.0, step_noise(0.05))
-        x, y = self._motion.position
-        result = self._locate(frame, SearchHint((x, y), math.sqrt(self._motion.P[0, 0])))
-        self._motion.correct(result.box.center, 1.0)
-        return result
+            hint = self._checked_hint(hint)
+        guess = self._predict(self._motion)
+        result = self._locate(frame, hint or guess)
+        if result.found:
+            self._motion.correct(result.box.center, _MEASUREMENT_VARIANCE)
+        return TrackResult(self._as_drawn(result.box), float(result.score), bool(result.found))
+
+    def _predict(self, motion: Kalman) -> SearchHint:
+        motion.x *= _PERSISTENCE
+        motion.predict(1.0, _PROCESS_NOISE)
+        motion.x[:, 0] = center = self._inside(*motion.position.tolist())
+        return SearchHint(center, min(math.sqrt(motion.P[0, 0]), max(self._frame_shape)))
+
+    def _checked_hint(self, hint: SearchHint) -> SearchHint:
+        (x, y), (dx, dy) = hint.center_px, self._offset_px
+        if not (math.isfinite(x + y) and hint.sigma_px >= 0 and 0 < hint.scale_change < math.inf):
+            raise UserError(
+                f"{hint} is no place to look: give a finite centre, and a doubt and scale above 0"
+            )
+        sigma_px = min(hint.sigma_px, max(self._frame_shape))
+        return SearchHint(self._inside(x - dx, y - dy), sigma_px, hint.scale_change, hint.measured)
+
+    def _inside(self, x: float, y: float) -> tuple[float, float]:
+        height, width = self._frame_shape[:2]
+        return float(min(max(x, 0), width)), float(min(max(y, 0), height))
+
+    def _as_drawn(self, part: Box) -> Box:
+        x, y = part.center
+        dx, dy = self._offset_px = self._offset[0] * part.w, self._offset[1] * part.h
+        return Box.around((x + dx, y + dy), (part.w * self._stretch[0], part.h * self._stretch[1]))
 
     @property
     def template(self) -> Image | None:

@@ -1,0 +1,186 @@
+"""`dat`: colour histograms that tell the subject from its surroundings and from look-alikes nearby
+(Possegger, Mauthner and Bischof, 2015)."""
+
+import math
+
+import cv2
+import numpy as np
+
+from pantrack.algorithms.boxes import Box
+from pantrack.algorithms.features.fourier import Planes
+from pantrack.algorithms.features.histogram import (
+    ColorBins,
+    color_bins,
+    histogram,
+    likelihood,
+    window_sums,
+)
+from pantrack.algorithms.features.patch import as_bgr, as_grey, sample_patch
+from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackResult, in_view, zoomed
+
+DIAGONAL_PX = 75  # the subject's, in the resampled patch
+SEARCH_MARGIN = 2.0  # added to each of the subject's sides, in lengths of its longer one
+MIN_MARGIN_PX = 24  # a tiny subject still needs room to move
+SURROUND_RATIO = 1.9
+LEARNING_RATE = 0.05
+DISTRACTOR_SHARE = 0.5  # of the subject's vote
+DISTRACTOR_WEIGHT = 0.5  # λp
+MAX_DISTRACTORS = 4
+SCALE_RATE = 0.2  # λs
+MAX_SCALE_STEP = 1.25  # a segment that differs from the box by more is not trusted
+CORE_RATIO = 0.6  # the middle of a box, which is surely the subject
+THRESHOLD_LEVELS = 20
+DISTANCE_SIGMA = 1.0
+FOUND_SCORE = 0.3
+REFERENCE_RATE = 0.02
+
+
+def adaptive_threshold(subject: Planes, surround: Planes) -> float:
+    """The lowest likelihood that cuts off as large a share of the subject's box as it lets through of
+    the surroundings. `surround` includes the box."""
+    inside, everywhere = (
+        np.bincount(
+            (votes * THRESHOLD_LEVELS).astype(np.intp).ravel(), minlength=THRESHOLD_LEVELS + 1
+        ).cumsum()
+        for votes in (subject, surround)
+    )
+    outside = everywhere - inside
+    balanced = inside / inside[-1] + outside / max(outside[-1], 1) >= 1
+    return min(max((int(balanced.argmax()) + 1) / THRESHOLD_LEVELS, 0.4), 0.7)
+
+
+def segmented_size(votes: Planes, box: Box) -> tuple[float, float]:
+    """The extent of the likely pixels that are joined to the middle of `box`; (0, 0) if there are none."""
+    threshold = adaptive_threshold(votes[box.slices], votes)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((votes > threshold).view(np.uint8))
+    in_core = np.bincount(labels[box.scaled(CORE_RATIO).slices].ravel(), minlength=len(stats))
+    parts = stats[1:][in_core[1:] > 0]
+    if not len(parts):
+        return 0.0, 0.0
+    width, height = (parts[:, :2] + parts[:, 2:4]).max(0) - parts[:, :2].min(0)
+    return float(width), float(height)
+
+
+class DatTracker(Tracker):
+    _searched: Box | None = None
+
+    @property
+    def search_window(self) -> Box | None:
+        return self._searched
+
+    def _start(self, frame: Image, box: Box) -> None:
+        self._size = box.size
+        patch, real, subject = self._look(frame, box.center)
+        self._learn_afresh(patch, real, subject)
+
+    def _learn_afresh(self, patch: Image, real: Box, subject: Box) -> None:
+        bins, surround = color_bins(patch), subject.scaled(SURROUND_RATIO).overlap(real)
+        own = histogram(bins[subject.overlap(real).slices])
+        self._against_surround = likelihood(own, histogram(bins[surround.slices]) - own)
+        self._against_distractors = self._against_surround.copy()
+        self._usual_contrast = _contrast(self._against_surround.take(bins), subject, real)
+        self._last_seen = patch, real, subject
+
+    def _locate(self, frame: Image, hint: SearchHint) -> TrackResult:
+        self._size = zoomed(self._size, hint, frame)
+        patch, real, expected = self._look(frame, hint.center_px)
+        last_patch, *last_place = self._last_seen
+        if _is_grey(patch) and not _is_grey(last_patch):  # a camera's night mode: no learnt colour is left
+            self._learn_afresh(as_bgr(as_grey(last_patch)), *last_place)
+        bins = color_bins(patch)
+        table = cv2.addWeighted(
+            self._against_distractors, DISTRACTOR_WEIGHT, self._against_surround, 1 - DISTRACTOR_WEIGHT, 0
+        ).ravel()
+        votes = np.zeros(bins.shape, np.float32)
+        votes[real.slices] = table.take(bins[real.slices])
+        subject, distractors = _candidates(votes, expected)
+
+        (x, y), step_px = hint.center_px, self._step_px
+        center = x + (subject.x - expected.x) * step_px, y + (subject.y - expected.y) * step_px
+        contrast = _contrast(votes, subject, real) if in_view(Box.around(center, self._size), frame) else 0.0
+        score = min(contrast / max(self._usual_contrast, 0.02), 1.0)
+        if score < FOUND_SCORE:
+            return TrackResult(Box.around((x, y), self._size), score, False)
+        self._usual_contrast += REFERENCE_RATE * (contrast - self._usual_contrast)
+        self._last_seen = patch, real, subject
+        self._learn(bins, real, subject, distractors)
+        self._rescale(votes, real, subject)
+        return TrackResult(Box.around(center, self._size), score, True)
+
+    def _learn(self, bins: ColorBins, real: Box, subject: Box, distractors: list[Box]) -> None:
+        own = histogram(bins[subject.overlap(real).slices])
+        surround = histogram(bins[subject.scaled(SURROUND_RATIO).overlap(real).slices]) - own
+        fresh = likelihood(own, surround)
+        self._against_surround += LEARNING_RATE * (fresh - self._against_surround)
+        if distractors:
+            theirs = histogram(np.concatenate([bins[box.slices] for box in distractors]))
+            fresh = likelihood(own * len(distractors), theirs)
+        self._against_distractors += LEARNING_RATE * (fresh - self._against_distractors)
+
+    def _rescale(self, votes: Planes, real: Box, subject: Box) -> None:
+        around = subject.scaled(SURROUND_RATIO).overlap(real)
+        inside = subject.overlap(around)
+        if inside.area < 0.99 * subject.area:
+            return  # what the frame's edge hides cannot be measured
+        width, height = segmented_size(
+            votes[around.slices], inside._replace(x=inside.x - round(around.x), y=inside.y - round(around.y))
+        )
+        ratios = width / subject.w, height / subject.h
+        if all(1 / MAX_SCALE_STEP < ratio < MAX_SCALE_STEP for ratio in ratios):
+            w, h = (
+                side * (1 + SCALE_RATE * (ratio - 1)) for side, ratio in zip(self._size, ratios, strict=True)
+            )
+            self._size = w, h
+
+    @property
+    def _step_px(self) -> float:
+        w, h = self._size
+        return max(math.hypot(w, h), MIN_MARGIN_PX) / DIAGONAL_PX
+
+    def _look(self, frame: Image, center: tuple[float, float]) -> tuple[Image, Box, Box]:
+        """The search patch and, in its pixels, the part that is inside the frame and the subject's box."""
+        step_px = self._step_px
+        w, h = (max(round(side / step_px), 3) for side in self._size)
+        margin = round(max(SEARCH_MARGIN * max(self._size), MIN_MARGIN_PX) / step_px / 2)
+        columns, rows = w + 2 * margin, h + 2 * margin
+        window = self._searched = Box.around(center, (columns * step_px, rows * step_px))
+        whole = Box(*(round(edge / step_px) for edge in (-window.x, -window.y, *frame.shape[1::-1])))
+        patch = sample_patch(frame, center, window.size, (columns, rows))
+        return patch, whole.overlap(Box(0, 0, columns, rows)), Box(margin, margin, w, h)
+
+
+def _candidates(votes: Planes, expected: Box) -> tuple[Box, list[Box]]:
+    """The box with the best vote near the expected one, and those apart from it that rival its vote."""
+    w, h = int(expected.w), int(expected.h)
+    rim_x, rim_y = (int(side * (1 - CORE_RATIO) / 2) for side in (w, h))
+    core_w, core_h = w - 2 * rim_x, h - 2 * rim_y
+    core = votes[rim_y : len(votes) - rim_y, rim_x : votes.shape[1] - rim_x]
+    scores = cv2.addWeighted(
+        window_sums(votes, w, h), 1 / (w * h), window_sums(core, core_w, core_h), 1 / (core_w * core_h), 0
+    )
+    nearness = cv2.getGaussianKernel(len(scores), DISTANCE_SIGMA * expected.x, cv2.CV_32F)
+    x, y = cv2.minMaxLoc(scores * nearness * nearness.T)[3]
+    subject, rival_score = Box(x, y, w, h), DISTRACTOR_SHARE * scores[y, x]
+    distractors: list[Box] = []
+    while len(distractors) < MAX_DISTRACTORS:
+        scores[Box(x - w + 1, y - h + 1, 2 * w - 1, 2 * h - 1).slices] = 0  # all that overlap the last
+        _, best, _, (x, y) = cv2.minMaxLoc(scores)
+        if best <= rival_score:
+            break
+        distractors.append(Box(x, y, w, h))
+    return subject, distractors
+
+
+def _contrast(votes: Planes, subject: Box, real: Box) -> float:
+    """How much likelier the box's pixels are than those around it."""
+    inner, outer = (votes[box.overlap(real).slices] for box in (subject, subject.scaled(SURROUND_RATIO)))
+    if not inner.size:
+        return 0.0
+    inside = float(inner.sum())
+    around = (float(outer.sum()) - inside) / max(outer.size - inner.size, 1)
+    return max(inside / inner.size - around, 0.0)
+
+
+def _is_grey(patch: Image) -> bool:
+    sparse = patch[::8, ::8]
+    return bool((sparse[..., 0] == sparse[..., 2]).all())

@@ -1,0 +1,22 @@
+"""`kcf`: a kernel correlation filter on 31 FHOG channels (Henriques, Caseiro, Martins and Batista, 2015)."""
+
+from pantrack.algorithms.features.fourier import Planes
+from pantrack.algorithms.features.hog import fhog
+from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.trackers.kernel_tracker import KernelRecipe, KernelTracker
+
+
+class KcfTracker(KernelTracker):
+    recipe = KernelRecipe(
+        window_ratio=2.5,
+        label_sigma=0.1,
+        kernel_sigma=0.5,
+        ridge=1e-4,
+        learning_rate=0.02,
+        cells=24,
+        found_score=0.2,
+        cell_px=4,
+    )
+
+    def _features(self, patch: Image) -> Planes:
+        return fhog(patch, self.recipe.cell_px)
