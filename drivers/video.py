@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +42,15 @@ class Video:
 
     def __iter__(self) -> Iterator[Frame]:
         return self._read_pictures() if self.pictures else self._read_file()
+
+    def read_ahead(self) -> Generator[Frame, None, None]:
+        """The same frames, each decoded on another thread while the caller works on the one before."""
+        frames = iter(self)
+        with ThreadPoolExecutor(1) as decoder:
+            coming = decoder.submit(next, frames, None)
+            while (frame := coming.result()) is not None:
+                coming = decoder.submit(next, frames, None)
+                yield frame
 
     def _read_file(self) -> Iterator[Frame]:
         with _capturing(self.path) as capture:
