@@ -46,7 +46,8 @@ def phase(search: Plane, template: Plane) -> Plane:
     """Eq. 5: every frequency counts the same."""
     spectrum = _cross_spectrum(search, template, cv2.DFT_COMPLEX_OUTPUT)
     magnitude = np.hypot(spectrum[..., :1], spectrum[..., 1:])
-    return _surface(spectrum / np.maximum(magnitude, np.finfo(np.float32).tiny), search, template)
+    spectrum /= np.maximum(magnitude, np.finfo(np.float32).tiny)
+    return _surface(spectrum, search, template)
 
 
 def normalized(search: Plane, template: Plane, standard: Correlator = standard_fft) -> Plane:
@@ -78,7 +79,7 @@ def _divided(products: Plane, energies: NDArray[np.float64], window_energy: floa
     if not template_norm:
         return np.zeros_like(products)
     energies[energies <= _FLAT_SHARE * window_energy] = math.inf
-    return products / (np.sqrt(energies.astype(np.float32)) * template_norm)
+    return cast(Plane, products / (np.sqrt(energies.astype(np.float32)) * template_norm))
 
 
 def _cross_spectrum(search: Plane, template: Plane, flags: int) -> Plane:

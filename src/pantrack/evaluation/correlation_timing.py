@@ -15,7 +15,8 @@ from pantrack.algorithms.correlation.training import train
 SMALLEST_SIDE_PX = 12
 LONGEST_ASPECT = 2.0
 REPEATS = 7
-CLEAR_GAIN = 4.0  # once one method is this far ahead, more repeats of the slow one would only waste time
+# A method this far behind is not timed again, unless that costs next to nothing.
+CLEAR_GAIN, CHEAP_S = 4.0, 0.005
 
 
 class Sizes(NamedTuple):
@@ -74,16 +75,16 @@ def draw_sizes(count: int, seed: int, excluding: Sequence[Sizes] = ()) -> list[S
 
 
 def time_both(sizes: Sizes) -> Timing:
-    """The least time that normalized correlation takes by each method, the two taking turns."""
+    """The least processor time that normalized correlation takes by each method, the two taking turns."""
     rng = np.random.default_rng(0)
     search, template = (rng.random((height, width), np.float32) for width, height in sizes)
     best_s = {standard_direct: math.inf, standard_fft: math.inf}
     for repeat in range(REPEATS):
-        for method in best_s:
-            if repeat < 2 or best_s[method] < CLEAR_GAIN * min(best_s.values()):
-                start = time.perf_counter()
+        for method, so_far_s in best_s.items():
+            if not repeat or so_far_s < max(CLEAR_GAIN * min(best_s.values()), CHEAP_S):
+                start = time.thread_time()
                 normalized(search, template, method)
-                best_s[method] = min(best_s[method], time.perf_counter() - start)
+                best_s[method] = min(so_far_s, time.thread_time() - start)
     return Timing(sizes, *best_s.values())
 
 
