@@ -89,7 +89,7 @@ class Estimate(Message):
 class Command(Message):
     """A path for the camera until `expires_s`: it is at `angle_deg` at `time_s`, with this motion.
 
-    The PTU actor steers onto the path as fast as the head can brake. With no angle it only holds the velocity.
+    The PTU actor steers onto the path as fast as the head can brake. With no angle it holds the velocity.
     """
 
     time_s: float
