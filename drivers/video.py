@@ -149,6 +149,7 @@ def _read_picture(path: Path) -> Frame:
 def _capturing(path: Path) -> Iterator[cv2.VideoCapture]:
     # Absolute, or FFmpeg takes a name such as 10:30.mp4 for a URL.
     capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # a phone's video stands as a player shows it
     try:
         yield capture
     finally:

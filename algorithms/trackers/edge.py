@@ -38,8 +38,9 @@ ANCHOR_PEAK = 0.9  # the anchor is replaced once it matches less well than this,
 ANCHOR_SLIP = 1.0  # or lies further than this from the template's own match
 ANCHOR_REACH = 2  # how far around that match it is tried
 
+# The least scores at which a match moves the box, keeps the subject found, and finds a lost one again.
 # Unrelated texture scores up to about 0.3, and more at the best of a wide window's many places.
-GUESS_SCORE, KEEP_SCORE, REGAIN_SCORE = 0.25, 0.35, 0.55
+GUESS_SCORE, KEEP_SCORE, REGAIN_SCORE = 0.25, 0.35, 0.65
 
 
 class _Window(NamedTuple):
@@ -96,7 +97,7 @@ class EdgeTracker(Tracker):
     def _locate(self, frame: Image, hint: SearchHint) -> TrackResult:
         self._cell_px *= hint.scale_change
         # Without a prediction the window stays on the last match, but only a hint knows how the camera moved.
-        expected = hint.center_px if self._dynamic or hint.measured else self._box.center
+        expected = hint.center_px if self._dynamic or hint.measured else self._inside(*self._box.center)
         window = self._look(frame, expected, hint.sigma_px)
         features = self._features(window)
         match = best_match(self._metric(features, self._template, self._standard))

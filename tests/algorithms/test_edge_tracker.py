@@ -80,6 +80,15 @@ def test_only_prediction_keeps_up_with_a_subject_that_outruns_the_fixed_window()
     assert final_error("a2") > 100
 
 
+@pytest.mark.parametrize("variant", ["a1", "a2"])
+def test_a_fixed_window_does_not_wander_off_the_frame(variant):
+    stripes = film(START)[:, 100:101].repeat(320, axis=1)  # these match anywhere, past the border too
+    tracker = started(stripes, variant=variant)
+    for _ in range(100):
+        result = tracker.update(stripes)
+    assert math.dist(result.box.center, (160, 100)) < 260
+
+
 def test_a_still_subject_does_not_creep_under_noise_and_a_trembling_camera():
     rng = np.random.default_rng(2)
     still = film(START).astype(np.float32)

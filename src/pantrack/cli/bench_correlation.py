@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 from rich import box
 from rich.console import Console
-from rich.progress import track
 from rich.table import Table
 
 from pantrack.algorithms.correlation.selector import Selector, pattern
+from pantrack.cli.progress import progress_bar
 from pantrack.drivers.files import replacing
 from pantrack.drivers.tracker_files import user_selector_path
 from pantrack.errors import UserError
@@ -39,22 +39,14 @@ from pantrack.evaluation.correlation_timing import (
 def correlation(count: int, out: Path | None, as_json: bool) -> None:
     """Time direct and FFT correlation, and train the network that picks between them.
 
-    The `edge` tracker uses the new network from then on. Run this while the computer is otherwise idle.
+    The `edge` tracker uses the new network from then on.
     """
     with replacing(out or _prepared(user_selector_path())) as draft:
         training = draw_sizes(count, seed=1, excluding=TABLE_1)
         unseen = draw_sizes(count // 3, seed=2, excluding=training)
-        progress = Console(stderr=True)
-        # No refresh thread: it would interrupt the very calls that are being timed.
-        queue = track(
-            [*training, *unseen, *TABLE_1],
-            "Timing",
-            auto_refresh=False,
-            console=progress,
-            transient=True,
-            disable=not progress.is_terminal,
-        )
-        timings = {sizes: time_both(sizes) for sizes in queue}
+        with progress_bar() as progress:
+            queue = progress.track([*training, *unseen, *TABLE_1], description="sizes")
+            timings = {sizes: time_both(sizes) for sizes in queue}
         selector = train_on([timings[sizes] for sizes in training])
         draft.write_text(selector.to_json())
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,14 +12,13 @@ from pathlib import Path
 from typing import TextIO, get_args
 
 import click
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from pantrack.algorithms.overlay import annotate, annotated_size
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.algorithms.trackers.base import Tracker, TrackResult
 from pantrack.algorithms.trackers.settings import EdgeSettings, EdgeVariant, TrackerSettings
 from pantrack.cli.params import BOX
+from pantrack.cli.progress import progress_bar
 from pantrack.drivers.files import replacing
 from pantrack.drivers.tracker_files import build_tracker
 from pantrack.drivers.video import Frame, Video, open_video, writing_video
@@ -72,13 +72,17 @@ def track(
     started_s = time.monotonic()
     count = found = 0
     with ExitStack() as stack:
+        # SIGTERM unwinds as Ctrl-C does, which removes the half-written drafts.
+        stack.callback(
+            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+        )
         frames = stack.enter_context(closing(video.read_ahead()))
         first = next(frames)
         result = TrackResult(tracker.init(first, box), 1.0, True)
-        rows = stack.enter_context(_csv_file(out)) if out else sys.stdout
+        rows = stack.enter_context(_csv_output(out))
         draw = stack.enter_context(_filming(film, video, tracker)) if film else None
-        progress = stack.enter_context(_progress_bar(hidden=rows.isatty()))
-        task = progress.add_task("Tracking", total=video.frame_count or None)
+        progress = stack.enter_context(progress_bar(hidden=rows.isatty()))
+        task = progress.add_task("frames", total=video.frame_count or None)
 
         rows.write("frame,x,y,w,h,score,found\n")
         for frame in itertools.chain([first], frames):
@@ -90,7 +94,6 @@ def track(
                 draw(frame, count, result)
             count, found = count + 1, found + result.found
             progress.advance(task)
-        rows.flush()
 
     rate = count / (time.monotonic() - started_s)
     click.echo(f"{name}: found in {found} of {count} frames, at {rate:.0f} frames a second", err=True)
@@ -108,12 +111,20 @@ def _check_distinct(video: Video, out: Path | None, film: Path | None) -> None:
 
 
 @contextmanager
-def _csv_file(path: Path) -> Iterator[TextIO]:
+def _csv_output(path: Path | None) -> Iterator[TextIO]:
     try:
-        with replacing(path) as draft, draft.open("w", encoding="ascii") as file:
-            yield file
+        if path:
+            with replacing(path) as draft, draft.open("w", encoding="ascii") as file:
+                yield file
+        else:
+            yield sys.stdout
+            sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # the reader has seen enough, and click ends quietly
     except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}; choose another place") from error
+        raise UserError(
+            f"cannot write {path or 'the rows'}: {error.strerror}; choose another place"
+        ) from error
 
 
 @contextmanager
@@ -143,16 +154,3 @@ def _filming(
 
         yield draw
         encoding.result()
-
-
-def _progress_bar(hidden: bool) -> Progress:
-    console = Console(stderr=True)
-    return Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        refresh_per_second=4,
-        disable=hidden or not console.is_terminal,
-    )
