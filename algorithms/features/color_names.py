@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pantrack.algorithms.features.histogram import color_bins
 
 _BITS = 5  # the layout of w2c.mat: row R//8 + 32·(G//8) + 1024·(B//8), columns in alphabetical order
-_SOFTNESS = 14.0  # in Lab units; about half the way from one term to its neighbour
+_SOFTNESS = 24.0  # in Lab units; harder names flip with the light, and track worse
 
 # sRGB. Cameras seldom see a pure colour, so most terms also have dark, dull or pale examples.
 EXAMPLES = {

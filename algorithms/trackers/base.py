@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.kalman import Kalman, step_noise
-from pantrack.algorithms.trackers.inputs import checked_frame, checked_numbers, trackable_part
+from pantrack.algorithms.trackers.inputs import checked_box, checked_frame, trackable_part
 from pantrack.algorithms.trackers.settings import TrackerSettings
 from pantrack.errors import UserError
 
@@ -20,7 +20,7 @@ Image = NDArray[np.uint8]  # BGR (h, w, 3) or grey (h, w)
 _START_SIGMAS = (1.0, 3.0, 0.3)
 _PROCESS_NOISE = np.diag([4.0, 1.0, 0.0]) + step_noise(0.01)
 _MEASUREMENT_VARIANCE = 1.0
-_PERSISTENCE = np.array([1.0, 0.9, 0.5])  # speed and acceleration fade, so a lost subject does not fly off
+_PERSISTENCE = np.array([1.0, 0.6, 0.0])  # speed and acceleration fade, so a lost subject does not fly off
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,13 +68,13 @@ class Tracker(ABC):
         self.settings, self.assets = settings, assets
         self._motion: Kalman | None = None
 
-    def init(self, frame: Image, box: Sequence[float]) -> None:
-        """Learn the subject inside `box` (x, y, w, h), or at a point (x, y).
+    def init(self, frame: Image, box: Sequence[float]) -> Box:
+        """Learn the subject inside `box` (x, y, w, h), or at a point (x, y), and return its box.
 
         A ValueError names what is wrong, and leaves the tracker on the subject it had.
         """
-        frame, numbers = checked_frame(frame), checked_numbers(box)
-        whole = Box(*numbers)
+        frame = checked_frame(frame)
+        whole = checked_box(frame, box)
         part = trackable_part(frame, whole)
         self._start(frame, part)
         self._frame_shape = frame.shape
@@ -84,6 +84,7 @@ class Tracker(ABC):
         self._stretch = whole.w / part.w, whole.h / part.h
         self._offset_px = x - part_x, y - part_y
         self._motion = Kalman.at_rest(part.center, _START_SIGMAS)
+        return whole
 
     def update(self, frame: Image, hint: SearchHint | None = None) -> TrackResult:
         """Find the subject in the next frame, around `hint` or else the tracker's own prediction."""

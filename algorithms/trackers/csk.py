@@ -16,7 +16,6 @@ class CskTracker(KernelTracker):
         ridge=1e-2,
         learning_rate=0.075,
         cells=64,
-        found_score=0.3,
     )
 
     def _features(self, patch: Image) -> Planes:

@@ -10,6 +10,7 @@ from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.features.histogram import (
     ColorBins,
+    PerBin,
     color_bins,
     histogram,
     likelihood,
@@ -27,12 +28,12 @@ DISTRACTOR_SHARE = 0.5  # of the subject's vote
 DISTRACTOR_WEIGHT = 0.5  # λp
 MAX_DISTRACTORS = 4
 SCALE_RATE = 0.2  # λs
-MAX_SCALE_STEP = 1.25  # a segment that differs from the box by more is not trusted
+MAX_SCALE_STEP = 1.15  # a segment that differs from the box by more is not trusted
 CORE_RATIO = 0.6  # the middle of a box, which is surely the subject
 THRESHOLD_LEVELS = 20
-DISTANCE_SIGMA = 1.0
-FOUND_SCORE = 0.3
-REFERENCE_RATE = 0.02
+FOUND_SCORE = 0.6
+CLEAR_CONTRAST = 0.3  # of the usual contrast with the surroundings; any less lowers the score
+USUAL_CONTRAST_RATE = 0.02
 
 
 def adaptive_threshold(subject: Planes, surround: Planes) -> float:
@@ -70,24 +71,29 @@ class DatTracker(Tracker):
 
     def _start(self, frame: Image, box: Box) -> None:
         self._size = box.size
-        patch, real, subject = self._look(frame, box.center)
-        self._learn_afresh(patch, real, subject)
+        self._last_seen = self._look(frame, box.center)
+        self._learn_afresh(in_grey=_is_grey(self._last_seen[0]))
 
-    def _learn_afresh(self, patch: Image, real: Box, subject: Box) -> None:
-        bins, surround = color_bins(patch), subject.scaled(SURROUND_RATIO).overlap(real)
-        own = histogram(bins[subject.overlap(real).slices])
+    def _learn_afresh(self, in_grey: bool) -> None:
+        patch, real, subject = self._last_seen
+        self._in_grey = in_grey
+        bins, surround = self._bins(patch), subject.scaled(SURROUND_RATIO).overlap(real)
+        own = self._colors = histogram(bins[subject.overlap(real).slices])
         self._against_surround = likelihood(own, histogram(bins[surround.slices]) - own)
         self._against_distractors = self._against_surround.copy()
         self._usual_contrast = _contrast(self._against_surround.take(bins), subject, real)
-        self._last_seen = patch, real, subject
+
+    def _bins(self, patch: Image) -> ColorBins:
+        return color_bins(as_bgr(as_grey(patch)) if self._in_grey else patch)
 
     def _locate(self, frame: Image, hint: SearchHint) -> TrackResult:
         self._size = zoomed(self._size, hint, frame)
         patch, real, expected = self._look(frame, hint.center_px)
-        last_patch, *last_place = self._last_seen
-        if _is_grey(patch) and not _is_grey(last_patch):  # a camera's night mode: no learnt colour is left
-            self._learn_afresh(as_bgr(as_grey(last_patch)), *last_place)
-        bins = color_bins(patch)
+        # When a camera enters or leaves night mode, grey is all that the two pictures have in common.
+        in_grey = _is_grey(patch) or _is_grey(self._last_seen[0])
+        if in_grey != self._in_grey:
+            self._learn_afresh(in_grey)
+        bins = self._bins(patch)
         table = cv2.addWeighted(
             self._against_distractors, DISTRACTOR_WEIGHT, self._against_surround, 1 - DISTRACTOR_WEIGHT, 0
         ).ravel()
@@ -98,17 +104,19 @@ class DatTracker(Tracker):
         (x, y), step_px = hint.center_px, self._step_px
         center = x + (subject.x - expected.x) * step_px, y + (subject.y - expected.y) * step_px
         contrast = _contrast(votes, subject, real) if in_view(Box.around(center, self._size), frame) else 0.0
-        score = min(contrast / max(self._usual_contrast, 0.02), 1.0)
+        own = histogram(bins[subject.overlap(real).slices])
+        stands_out = min(contrast / (CLEAR_CONTRAST * self._usual_contrast + 1e-3), 1.0)
+        score = stands_out * _similarity(own * table, self._colors * table)
         if score < FOUND_SCORE:
             return TrackResult(Box.around((x, y), self._size), score, False)
-        self._usual_contrast += REFERENCE_RATE * (contrast - self._usual_contrast)
+        self._usual_contrast += USUAL_CONTRAST_RATE * (contrast - self._usual_contrast)
         self._last_seen = patch, real, subject
-        self._learn(bins, real, subject, distractors)
+        self._learn(own, bins, real, subject, distractors)
         self._rescale(votes, real, subject)
         return TrackResult(Box.around(center, self._size), score, True)
 
-    def _learn(self, bins: ColorBins, real: Box, subject: Box, distractors: list[Box]) -> None:
-        own = histogram(bins[subject.overlap(real).slices])
+    def _learn(self, own: PerBin, bins: ColorBins, real: Box, subject: Box, distractors: list[Box]) -> None:
+        self._colors += LEARNING_RATE * (own - self._colors)
         surround = histogram(bins[subject.scaled(SURROUND_RATIO).overlap(real).slices]) - own
         fresh = likelihood(own, surround)
         self._against_surround += LEARNING_RATE * (fresh - self._against_surround)
@@ -158,7 +166,8 @@ def _candidates(votes: Planes, expected: Box) -> tuple[Box, list[Box]]:
     scores = cv2.addWeighted(
         window_sums(votes, w, h), 1 / (w * h), window_sums(core, core_w, core_h), 1 / (core_w * core_h), 0
     )
-    nearness = cv2.getGaussianKernel(len(scores), DISTANCE_SIGMA * expected.x, cv2.CV_32F)
+    # The margin is the same all round, so `scores` is square. A box at its edge is one σ away.
+    nearness = cv2.getGaussianKernel(len(scores), expected.x, cv2.CV_32F)
     x, y = cv2.minMaxLoc(scores * nearness * nearness.T)[3]
     subject, rival_score = Box(x, y, w, h), DISTRACTOR_SHARE * scores[y, x]
     distractors: list[Box] = []
@@ -179,6 +188,11 @@ def _contrast(votes: Planes, subject: Box, real: Box) -> float:
     inside = float(inner.sum())
     around = (float(outer.sum()) - inside) / max(outer.size - inner.size, 1)
     return max(inside / inner.size - around, 0.0)
+
+
+def _similarity(first: PerBin, second: PerBin) -> float:
+    """The Bhattacharyya coefficient of two histograms."""
+    return min(float(np.sqrt(first * second).sum()) / (math.sqrt(first.sum() * second.sum()) + 1e-9), 1.0)
 
 
 def _is_grey(patch: Image) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
+from pantrack.algorithms.trackers.click import box_around
 from pantrack.errors import UserError
 
 MIN_SIDE_PX = 4.0  # anything thinner is tracked with a little of its background
@@ -34,15 +35,20 @@ def checked_frame(frame: object) -> NDArray[np.uint8]:
     return cast(NDArray[np.uint8], cv2.cvtColor(frame, _TO_BGR[channels]))
 
 
-def checked_numbers(box: Sequence[float]) -> list[float]:
-    """The four numbers of a box, or the two of a point."""
+def checked_box(frame: NDArray[np.uint8], box: Sequence[float]) -> Box:
+    """The box of four numbers, or one grown around a point of two."""
     try:
         numbers: list[float] = np.asarray(box, float).ravel().tolist()
     except (TypeError, ValueError):
         numbers = []
     if len(numbers) not in (2, 4) or not all(map(math.isfinite, numbers)):
         raise UserError(f"the box {box!r:.60} is not finite numbers: give (x, y, w, h), or a point (x, y)")
-    return numbers
+    if len(numbers) == 4:
+        return Box(*numbers)
+    (x, y), (height, width) = numbers, frame.shape[:2]
+    if not (0 <= x <= width and 0 <= y <= height):
+        raise UserError(f"the point {x:g},{y:g} lies outside the {width}x{height} frame: give one inside it")
+    return box_around(frame, (x, y))
 
 
 def trackable_part(frame: NDArray[np.uint8], box: Box) -> Box:

@@ -14,7 +14,6 @@ class KcfTracker(KernelTracker):
         ridge=1e-4,
         learning_rate=0.02,
         cells=24,
-        found_score=0.2,
         cell_px=4,
     )
 

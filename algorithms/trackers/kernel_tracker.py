@@ -5,6 +5,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import cv2
 import numpy as np
 
 from pantrack.algorithms.boxes import Box
@@ -19,10 +20,14 @@ from pantrack.algorithms.features.patch import sample_patch
 from pantrack.algorithms.kernel_filter import KernelFilter, Sample
 from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackResult, in_view, zoomed
 
-MIN_WINDOW_PX = 32  # a tiny or thin subject still needs room to move
-MIN_WINDOW_CELLS = 8
-MIN_COMPARED_CELLS = 4
-COMPARED_SHARE = 1.2  # of the box: a plain subject has nothing to show but its outline
+MIN_WINDOW_PX = 16  # a tiny or thin subject still needs room to move
+MAX_GRID_ASPECT = 4.0  # a thinner window gets oblong cells, so that its short side keeps enough of them
+MIN_LABEL_SIGMA_CELLS = 0.6  # any sharper, and its peak cannot be placed between cells
+
+COMPARED_RATIO = 1.2  # of the box: a plain subject has nothing to show but its outline
+SHADING_CELLS = 11  # what is smoother than this matches too much of any scene to tell subjects apart
+DETAIL_RATE = 0.5  # of the learning rate, so that what slides in front of the subject is not taken for it
+LOST_BELOW, FOUND_ABOVE = 0.15, 0.25
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,6 @@ class KernelRecipe:
     ridge: float
     learning_rate: float
     cells: int  # the window is resampled to about this many cells a side, whatever the subject's size
-    found_score: float
     cell_px: int = 1
     average_apart: bool = False
 
@@ -63,32 +67,38 @@ class KernelTracker(Tracker):
     def _start(self, frame: Image, box: Box) -> None:
         recipe = self.recipe
         width, height = (max(side * recipe.window_ratio, MIN_WINDOW_PX) for side in box.size)
-        step_px = math.sqrt(width * height) / recipe.cells
-        columns, rows = (max(fast_length(side / step_px), MIN_WINDOW_CELLS) for side in (width, height))
-        self._size, self._subject_cells = box.size, (box.w / step_px, box.h / step_px)
+        stretch = math.sqrt(min(max(width / height, 1 / MAX_GRID_ASPECT), MAX_GRID_ASPECT))
+        columns, rows = fast_length(recipe.cells * stretch), fast_length(recipe.cells / stretch)
+        subject = Box.around((columns / 2, rows / 2), (columns * box.w / width, rows * box.h / height))
+        self._size, self._window_ratios = box.size, (width / box.w, height / box.h)
         self._window = hann_window((rows, columns))
-        compared = (max(side * COMPARED_SHARE, MIN_COMPARED_CELLS) for side in self._subject_cells)
-        self._compared = Box.around((columns / 2, rows / 2), (next(compared), next(compared))).slices
-        label = gaussian_label((rows, columns), max(recipe.label_sigma * math.sqrt(box.area) / step_px, 0.6))
+        self._compared = subject.scaled(COMPARED_RATIO).slices
+        sigma = max(recipe.label_sigma * math.sqrt(subject.area), MIN_LABEL_SIGMA_CELLS)
         self._filter = KernelFilter(
-            label, recipe.kernel_sigma, recipe.ridge, average_apart=recipe.average_apart
+            gaussian_label((rows, columns), sigma),
+            recipe.kernel_sigma,
+            recipe.ridge,
+            average_apart=recipe.average_apart,
         )
         self._appearance = self._look(frame, box.center)
         self._learn(self._appearance, 1.0)
+        self._known_detail, self._found = self._detail(self._appearance), True
 
     def _locate(self, frame: Image, hint: SearchHint) -> TrackResult:
         self._size = zoomed(self._size, hint, frame)
-        x, y = hint.center_px
-        self._searched = self._window_around((x, y))
-        dx, dy, _ = circular_peak(
-            self._filter.respond(self._template, self._sample(self._look(frame, (x, y))))
-        )
-        center = x + dx * self._step_px, y + dy * self._step_px
-        features = self._look(frame, center)
-        box = Box.around(center, self._size)
-        score = self._likeness(features) if in_view(box, frame) else 0.0
-        if score < self.recipe.found_score:
-            return TrackResult(Box.around((x, y), self._size), score, False)
+        x, y = expected = hint.center_px
+        window = self._searched = self._window_around(expected)
+        response = self._filter.respond(self._template, self._sample(self._look(frame, expected)))
+        (dx, dy, _), (rows, columns) = circular_peak(response), response.shape
+        box = Box.around((x + dx * window.w / columns, y + dy * window.h / rows), self._size)
+
+        features = self._look(frame, box.center)
+        detail = self._detail(features)
+        score = _likeness(detail, self._known_detail) if in_view(box, frame) else 0.0
+        self._found = score >= (LOST_BELOW if self._found else FOUND_ABOVE)
+        if not self._found:
+            return TrackResult(Box.around(expected, self._size), score, False)
+        self._known_detail += DETAIL_RATE * self.recipe.learning_rate * (detail - self._known_detail)
         self._learn(features, self.recipe.learning_rate)
         return TrackResult(box, score, True)
 
@@ -98,23 +108,9 @@ class KernelTracker(Tracker):
         self._filter.learn(self._sample(features), rate)
         self._template = self._sample(self._appearance)
 
-    def _likeness(self, features: Planes) -> float:
-        """The correlation coefficient between the subject's features here and their running mean."""
-        rows, columns = self._compared
-        seen, known = (self._compress(planes[:, rows, columns]) for planes in (features, self._appearance))
-        seen, known = (planes - planes.mean((1, 2), keepdims=True) for planes in (seen, known))
-        energies = float(np.vdot(seen, seen)), float(np.vdot(known, known))
-        # Mere noise must not be stretched to full contrast, so a far fainter patch scores less.
-        norm = math.sqrt(max(energies[0], energies[1] / 16) * energies[1])
-        return min(max(float(np.vdot(seen, known)) / (norm + 1e-9), 0.0), 1.0)
-
-    @property
-    def _step_px(self) -> float:
-        return self._size[0] / self._subject_cells[0]
-
     def _window_around(self, center: tuple[float, float]) -> Box:
-        rows, columns = self._window.shape
-        return Box.around(center, (columns * self._step_px, rows * self._step_px))
+        (w, h), (across, down) = self._size, self._window_ratios
+        return Box.around(center, (w * across, h * down))
 
     def _look(self, frame: Image, center: tuple[float, float]) -> Planes:
         (rows, columns), cell_px = self._window.shape, self.recipe.cell_px
@@ -123,3 +119,16 @@ class KernelTracker(Tracker):
 
     def _sample(self, features: Planes) -> Sample:
         return Sample.of(self._compress(features) * self._window)
+
+    def _detail(self, features: Planes) -> Planes:
+        """The subject's own features, less their local mean."""
+        subject = np.ascontiguousarray(features[:, *self._compared].transpose(1, 2, 0))
+        detail: Planes = subject - cv2.blur(subject, (SHADING_CELLS,) * 2).reshape(subject.shape)
+        return detail
+
+
+def _likeness(seen: Planes, known: Planes) -> float:
+    """Their correlation, from 0 to 1. A far fainter patch scores less, or noise would count as detail."""
+    seen_energy, known_energy = float(np.vdot(seen, seen)), float(np.vdot(known, known))
+    norm = math.sqrt(max(seen_energy, known_energy / 16) * known_energy)
+    return min(max(float(np.vdot(seen, known)) / (norm + 1e-9), 0.0), 1.0)

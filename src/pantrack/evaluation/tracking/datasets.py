@@ -87,7 +87,8 @@ def _name(truth_file: Path, root: Path) -> str:
 
 
 def _matches(name: str, pattern: str) -> bool:
-    return fnmatchcase(f"/{name.lower()}/", f"*/{pattern.lower().strip('/')}/*")
+    """Whole parts of the name must match; "Jogging" also means its subjects, Jogging.1 and Jogging.2."""
+    return fnmatchcase(f"/{name.lower()}/", f"*/{pattern.lower().strip('/')}[/.]*")
 
 
 def _read_clip(name: str, truth_file: Path) -> Clip:

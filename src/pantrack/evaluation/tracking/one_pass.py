@@ -55,7 +55,7 @@ def run_clip(
                     raise ValueError(f"it returned {result.box}")
                 trace.boxes[index], trace.scores[index] = result.box, result.score
                 trace.found[index] = result.found
-            except Exception as error:  # any fault is that tracker's failure on this clip, not the run's
+            except Exception as error:  # noqa: BLE001  # that tracker's failure on this clip, not the run's
                 trace.crash = f"frame {index}: {type(error).__name__}: {' '.join(str(error).split())}"
         on_frame()
     return traces

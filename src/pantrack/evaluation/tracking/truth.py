@@ -1,7 +1,6 @@
 """Ground-truth files: one line a frame, holding a rectangle, a polygon or a mark for "out of sight"."""
 
 import math
-import re
 from pathlib import Path
 
 import numpy as np
@@ -36,14 +35,15 @@ def read_truth(path: Path) -> Boxes:
 
 
 def _rectangle(line: str) -> list[float]:
-    # Commas do not separate numbers beside semicolons, where they would be decimal commas.
-    words = re.split(r"\s*;\s*" if ";" in line else r"\s*,\s*|\s+", line.strip().rstrip(",;"))
-    numbers = [float(word) for word in words]
-    if any(map(math.isinf, numbers)):
+    # One kind of separator a line, or four numbers with decimal commas would pass for a polygon.
+    separator = next((mark for mark in ";\t," if mark in line.strip()), None)
+    words = line.strip().rstrip(",;").split(separator)
+    numbers = [float(word.strip(' "')) for word in words]
+    if not numbers or any(map(math.isinf, numbers)):
         raise ValueError(line)
     if any(map(math.isnan, numbers)) or not any(numbers):
         return _OUT_OF_SIGHT
-    if len(numbers) == 8 and not ("," in line and len(line.replace(", ", ",").split()) == 4):
+    if len(numbers) == 8:
         xs, ys = numbers[::2], numbers[1::2]
         numbers = [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
     x, y, w, h = numbers
