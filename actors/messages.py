@@ -4,10 +4,7 @@ Streams repeat state, and the newest wins. Times are seconds on the camera host'
 """
 
 from dataclasses import dataclass
-from typing import Literal
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Literal
 
 from pantrack.actors.events import Event
 from pantrack.algorithms.axes import ZERO, Pair
@@ -15,6 +12,17 @@ from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.control.abilities import HeadAbilities
 from pantrack.algorithms.control.subject import Subject
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Image = NDArray[np.uint8]
+else:
+
+    class Image:
+        """Stands for the array's type, so that the supervisor and `send` need not import numpy."""
+
 
 Mode = Literal["idle", "follow", "coast", "search", "home", "move", "calibrate", "paused", "stopped"]
 
@@ -29,7 +37,7 @@ class Message(Event):
 class Frame(Message):
     frame_id: int  # rises, also across a restart of the camera
     capture_s: float  # the driver's best stamp; exposure was the calibrated delay before it
-    image: NDArray[np.uint8]  # BGR or grey; read only
+    image: Image  # BGR or grey; read only
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +90,7 @@ class Estimate(Message):
     subject: Subject
     delay_s: float  # the video delay, as now estimated
     scale: float  # pixels per degree as now estimated, over the calibrated figure
+    settled: bool  # those two are known well enough to follow at full speed
     fault: str = ""  # why following is not safe, such as a reversed axis
 
 

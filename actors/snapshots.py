@@ -5,13 +5,15 @@ from typing import Any, TypeVar, get_origin
 import cattrs
 import numpy as np
 
+from pantrack.actors.messages import Image
+
 State = TypeVar("State")
 
 
 def _is_array(kind: Any) -> bool:
     # NDArray[...] is a generic alias in some numpy versions and a `type` alias in others.
     origin = get_origin(kind) or kind
-    return np.ndarray in (origin, get_origin(getattr(origin, "__value__", None)))
+    return kind is Image or np.ndarray in (origin, get_origin(getattr(origin, "__value__", None)))
 
 
 CONVERTER = cattrs.Converter()

@@ -72,3 +72,14 @@ class Optics:
         scale = np.asarray(zoom, float) / np.maximum(seen[..., 2], _NEAREST_DEPTH)
         point_px: Floats = (seen[..., :2] * scale[..., None]) @ self.to_picture.T + self.center_px
         return point_px
+
+
+def aim_angles(direction: Floats, ray: Floats) -> Floats:
+    """The head angles that lay one of the camera's rays along each direction, as nearly as they can."""
+    right, up, ahead = ray.tolist()
+    angle_rad = np.radians(angles_of(direction))
+    reach = np.sin(angle_rad[..., 1]) / math.hypot(up, ahead)
+    tilt = np.arcsin(np.minimum(np.maximum(reach, -1), 1)) - math.atan2(up, ahead)
+    angle_rad[..., 0] -= np.arctan2(right, ahead * np.cos(tilt) - up * np.sin(tilt))
+    angle_rad[..., 1] = tilt
+    return np.degrees(angle_rad)

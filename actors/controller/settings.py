@@ -9,8 +9,8 @@ from pantrack.errors import require_range
 @dataclass(frozen=True)
 class CycleSettings:
     coast_s: float = 2.0  # carry on along the prediction, slowing, for this long after a loss
-    search_s: float = 6.0  # then stand and look for this long
-    return_home: bool | None = None  # then go home; by default only with auto-acquire
+    search_s: float = 8.0  # then stand and look for this long
+    return_home: bool = True  # then let the subject go, and go home
     release_still_s: float | None = None  # let go of a subject that has been still this long
     presets: dict[str, Pair] = field(default_factory=dict)
 

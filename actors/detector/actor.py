@@ -1,0 +1,185 @@
+"""The detector: frames in, the subject's box out."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pantrack.actors.base import Actor
+from pantrack.actors.detector.history import History, KeptFrame
+from pantrack.actors.detector.settings import AcquireSettings
+from pantrack.actors.events import Checkpoint, Event, Save, Tick
+from pantrack.actors.messages import Detection, Flow, Frame, Hint, Notice, Status
+from pantrack.actors.requests import Release, Select, SetTracker
+from pantrack.algorithms.boxes import Box
+from pantrack.algorithms.calibration.flow import BackgroundMeter
+from pantrack.algorithms.trackers import TRACKERS
+from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker
+from pantrack.algorithms.trackers.settings import TrackerSettings
+from pantrack.errors import UserError
+
+_CATCH_UP_FRAMES = 30  # a late selection is carried through at most this many kept frames,
+_CATCH_UP_PER_FRAME = 6  # this many for each live one
+_PORTRAIT_EVERY_S = 5.0
+_PORTRAIT_MIN_SCORE = 0.5
+_HINT_GRACE_S = 0.2  # past a hint's end its last point still beats a guess, for this long
+
+
+@dataclass
+class Portrait:
+    """A recent clear view of the subject: all that a restarted detector needs to find it again."""
+
+    image: Image
+    box: Box
+    capture_s: float
+
+
+@dataclass
+class DetectorState:
+    last_id: int = 0
+    portrait: Portrait | None = None  # None while there is no subject
+
+
+class Detector(Actor):
+    name = "detector"
+    inputs = (Frame, Hint, Status, Select, Release, SetTracker)
+    state: DetectorState
+
+    def __init__(
+        self, settings: TrackerSettings, acquire: AcquireSettings, build: Callable[[TrackerSettings], Tracker]
+    ) -> None:
+        self.state = DetectorState()
+        self._settings, self._acquire, self._build = settings, acquire, build
+        self._tracker = build(settings)
+        self._history = History()
+        self._newest: Frame | None = None
+        self._unkept = False  # the newest frame has yet to join the history
+        self._backlog: deque[KeptFrame] = deque()  # between a late selection and the present
+        self._learned = False  # the tracker knows the subject; not so after a restart
+        self._hint: Hint | None = None
+        self._zoom: float | None = None
+        self._meter: BackgroundMeter | None = None
+
+    def handle(self, event: Event, now_s: float) -> list[Event]:
+        match event:
+            case Frame():
+                self._keep_newest()
+                self._newest, self._unkept = event, True
+                self.wake_s = now_s  # keep the frame only once its detection is on its way
+                return self._detect(event)
+            case Tick():
+                self._keep_newest()
+                self.wake_s = math.inf
+            case Hint():
+                self._hint = event
+            case Status():
+                return self._obey(event)
+            case Select():
+                return self._select(event)
+            case Release():
+                return self._release()
+            case SetTracker():
+                return self._switch_tracker(event.name)
+        return []
+
+    def _keep_newest(self) -> None:
+        if self._newest and self._unkept:
+            self._history.add(self._newest)
+            self._unkept = False
+
+    def _obey(self, status: Status) -> list[Event]:
+        if status.mode != "calibrate":
+            self._meter = None
+        elif self._meter is None:
+            self._meter = BackgroundMeter()
+        done_with = status.released_id >= self.state.last_id
+        self.state.last_id = max(self.state.last_id, status.released_id)
+        return self._release() if done_with and self.state.portrait else []
+
+    def _select(self, request: Select) -> list[Event]:
+        if self._newest is None:
+            raise UserError("the camera has sent no picture yet: wait for it, then select again")
+        self._keep_newest()
+        seen, *later = self._history.since(
+            self._newest.frame_id if request.frame_id is None else request.frame_id
+        )
+        image = seen.image() if later else self._newest.image
+        box = self._tracker.init(image, request.box)
+        self._backlog = deque(later[:: math.ceil(len(later) / _CATCH_UP_FRAMES) or 1])
+        self._learned, self._zoom = True, None
+        self.state = DetectorState(self.state.last_id + 1, Portrait(image, box, seen.capture_s))
+        return [Checkpoint()]
+
+    def _release(self) -> list[Event]:
+        self.state.portrait = None
+        self._backlog.clear()
+        return [Checkpoint()]
+
+    def _switch_tracker(self, name: str) -> list[Event]:
+        settings = replace(self._settings, name=TRACKERS.resolve(name))
+        self._tracker, self._settings, self._learned = self._build(settings), settings, False
+        self._backlog.clear()
+        return [Save("tracker", {"name": settings.name})]
+
+    def _detect(self, frame: Frame) -> list[Event]:
+        height, width = frame.image.shape[:2]
+        nothing = Detection(frame.frame_id, frame.capture_s, (width, height), self._settings.name)
+        portrait = self.state.portrait
+        if self._meter:
+            shift_px, magnification, quality = self._meter.measure(frame.image)
+            return [
+                nothing,
+                Flow(frame.frame_id, frame.capture_s, (width, height), shift_px, magnification, quality),
+            ]
+        if portrait is None:
+            return [nothing]
+        if portrait.image.shape[:2] != (height, width):
+            notice = Notice(self.name, "warning", "the picture changed size: select the subject again")
+            return [nothing, notice, *self._release()]
+        if not self._learned:
+            # This detection earns a fresh hint, with which the next frame can be searched.
+            self._tracker.init(portrait.image, portrait.box)
+            self._learned = True
+            return [replace(nothing, subject_id=self.state.last_id, box=portrait.box)]
+        if self._backlog and not self._catch_up(frame):
+            return [nothing]
+        result = self._tracker.update(frame.image, self._search_hint(frame.capture_s))
+        detection = replace(
+            nothing,
+            subject_id=self.state.last_id,
+            box=result.box,
+            score=result.score,
+            found=result.found,
+            search_window=self._tracker.search_window,
+        )
+        whole = result.box.overlap(Box(0, 0, width, height)).area > 0.99 * result.box.area
+        clear = result.found and result.score >= _PORTRAIT_MIN_SCORE and whole
+        if clear and frame.capture_s - portrait.capture_s > _PORTRAIT_EVERY_S:
+            self.state.portrait = Portrait(frame.image, result.box, frame.capture_s)
+            return [detection, Checkpoint()]
+        return [detection]
+
+    def _catch_up(self, frame: Frame) -> bool:
+        """Track through a fixed share of the backlog. True once only the live frame is left."""
+        for _ in range(min(_CATCH_UP_PER_FRAME, len(self._backlog))):
+            self._tracker.update(self._backlog.popleft().image())
+        if self._backlog:
+            self._backlog.append(KeptFrame.of(frame))
+        return not self._backlog
+
+    def _search_hint(self, capture_s: float) -> SearchHint | None:
+        hint = self._hint
+        if (
+            not hint
+            or hint.subject_id != self.state.last_id
+            or capture_s > hint.capture_s[-1] + _HINT_GRACE_S
+        ):
+            return None
+        x, y, sigma_px, zoom = (
+            float(np.interp(capture_s, hint.capture_s, path))
+            for path in (hint.x_px, hint.y_px, hint.sigma_px, hint.zoom)
+        )
+        scale_change, self._zoom = zoom / (self._zoom or zoom), zoom
+        return SearchHint((x, y), sigma_px, scale_change, measured=True)

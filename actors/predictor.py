@@ -1,0 +1,173 @@
+"""The predictor: detections and poses in; where the subject is now, and where to look for it, out."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pantrack.actors.base import Actor
+from pantrack.actors.events import Event, Tick
+from pantrack.actors.messages import Detection, Estimate, Hint, Pose, Status
+from pantrack.algorithms.axes import AXIS_NAMES
+from pantrack.algorithms.boxes import Box
+from pantrack.algorithms.calibration.settings import Calibration
+from pantrack.algorithms.control.law import pair
+from pantrack.algorithms.control.settings import ControlSettings
+from pantrack.algorithms.control.subject import Subject
+from pantrack.algorithms.kalman import Floats
+from pantrack.algorithms.optics import Optics, aim_angles
+from pantrack.algorithms.prediction.loop_fit import LoopFit
+from pantrack.algorithms.prediction.motion_filter import MotionFilter
+from pantrack.algorithms.prediction.pixel_track import PixelTrack
+from pantrack.algorithms.prediction.pose_history import PoseHistory
+from pantrack.algorithms.prediction.world_track import Rig, Sighting, WorldTrack
+
+_USUAL_DELAY_S = 0.1  # a first guess, until the picture has answered the head
+_HINT_FRAMES = np.array([1.0, 2.0, 3.0, 5.0, 8.0])  # ahead: a slow detector skips some
+_RATE_STEP_S = 0.02
+_AROUND_NOW_S = np.array([-_RATE_STEP_S, 0.0, _RATE_STEP_S])
+_COAST_FADE_S = 2.0  # an unseen subject is taken to slow down over this time
+_UNSEEN_FOV_PER_S = 0.15  # and the doubt in its place to grow at least this fast
+
+
+@dataclass
+class PredictorState:
+    calibration: Calibration
+    fit: LoopFit
+    poses: PoseHistory = field(default_factory=PoseHistory)
+    subject_id: int = 0
+    world: WorldTrack = field(default_factory=WorldTrack)
+    picture: PixelTrack = field(default_factory=PixelTrack)
+    capture_s: float = -math.inf
+    frame_s: float = 1 / 30  # the usual time between detections
+
+
+def _first_fit(calibration: Calibration) -> LoopFit:
+    delay_s = calibration.delay_s
+    return LoopFit(_USUAL_DELAY_S if delay_s is None else delay_s, known=delay_s is not None)
+
+
+class Predictor(Actor):
+    name = "predictor"
+    inputs = (Detection, Pose, Status)
+    state: PredictorState
+
+    def __init__(self, calibration: Calibration, settings: ControlSettings) -> None:
+        self.state = PredictorState(calibration, _first_fit(calibration))
+        self._settings = settings
+
+    def handle(self, event: Event, now_s: float) -> list[Event]:
+        state = self.state
+        match event:
+            case Pose():
+                curve = state.calibration.zoom_curve
+                zoom = float(np.interp(event.zoom, *zip(*curve, strict=True))) if curve else event.zoom
+                state.poses.add(event.time_s, event.angle_deg, event.velocity_dps, zoom)
+            case Detection() if event.capture_s > state.capture_s:
+                return self._predict(event, now_s)
+            case Status() if event.calibration != state.calibration:
+                self.state = PredictorState(event.calibration, _first_fit(event.calibration), state.poses)
+            case Tick():
+                self.wake_s = math.inf
+        return []
+
+    def _predict(self, detection: Detection, now_s: float) -> list[Event]:
+        state = self.state
+        elapsed_s, state.capture_s = min(detection.capture_s - state.capture_s, 0.5), detection.capture_s
+        state.frame_s += 0.1 * (min(elapsed_s, 2 * state.frame_s) - state.frame_s)
+        box = detection.box
+        if box is None or not state.poses.count or state.calibration.fov_deg is None:
+            return []
+        if detection.subject_id != state.subject_id:
+            state.subject_id, state.world, state.picture = detection.subject_id, WorldTrack(), PixelTrack()
+            if state.fit.directions.min() < 0:  # selecting again is asking for another try
+                state.fit = _first_fit(state.calibration)
+        rig = Rig(Optics.of(state.calibration, detection.size_px), state.poses, state.fit)
+        if detection.found:
+            state.world.observe(Sighting(detection.capture_s, box.center, math.sqrt(box.area)), rig)
+        else:
+            state.picture = PixelTrack()
+        motion = state.world.motion
+        if motion is None:
+            return []
+
+        hint_s = detection.capture_s + state.frame_s * _HINT_FRAMES
+        horizon_s = np.concatenate([now_s + _AROUND_NOW_S, hint_s - state.fit.delay_s]) - motion.time_s
+        directions = motion.ahead(horizon_s) if detection.found else motion.coast(horizon_s, _COAST_FADE_S)
+        hint = self._hint(detection, rig, motion, hint_s, horizon_s[3:], directions[3:])
+        subject = self._subject(detection, box, rig, directions[:3], hint, now_s, elapsed_s)
+        estimate = Estimate(
+            detection.frame_id,
+            detection.capture_s,
+            detection.subject_id,
+            detection.found,
+            subject,
+            state.fit.delay_s,
+            state.fit.scale,
+            state.fit.known,
+            _reversal(state.fit),
+        )
+        return [estimate, hint]
+
+    def _hint(
+        self,
+        detection: Detection,
+        rig: Rig,
+        motion: MotionFilter,
+        hint_s: Floats,
+        horizon_s: Floats,
+        directions: Floats,
+    ) -> Hint:
+        zoom = rig.zoom(hint_s)
+        width_px = detection.size_px[0]
+        x_px, y_px = np.clip(rig.pixels(directions, hint_s), -10 * width_px, 10 * width_px).T
+        sigma_px = motion.sigma(horizon_s) * rig.optics.focal_px * zoom + rig.fit.noise_px
+        if not detection.found:
+            sigma_px = np.minimum(sigma_px, _UNSEEN_FOV_PER_S * width_px * horizon_s * 2)
+            sigma_px = np.maximum(sigma_px, _UNSEEN_FOV_PER_S * width_px * horizon_s / 2)
+        paths = (hint_s, x_px, y_px, np.minimum(sigma_px, width_px), zoom / rig.fit.scale)
+        return Hint(detection.subject_id, *(tuple(path.tolist()) for path in paths))
+
+    def _subject(
+        self,
+        detection: Detection,
+        box: Box,
+        rig: Rig,
+        directions: Floats,
+        hint: Hint,
+        now_s: float,
+        elapsed_s: float,
+    ) -> Subject:
+        optics, zoom = rig.optics, float(rig.poses.zoom(now_s)) * rig.fit.scale
+        aim_px = np.multiply(self._settings.aim, detection.size_px)
+        angles_deg = aim_angles(directions, optics.ray(aim_px, zoom))
+        # Of the pans that face the subject, the one nearest to the head's own.
+        head_pan_deg = rig.poses.angles_deg(now_s)[0]
+        turns = np.round((angles_deg[:, 0] - head_pan_deg) / 360)
+        angles_deg[:, 0] -= 360 * turns
+        before_deg, angle_deg, after_deg = angles_deg
+
+        error_px = np.subtract(box.center, aim_px)
+        to_degrees = np.degrees(optics.from_picture) / hint.zoom[0]
+        error_deg = to_degrees @ error_px
+        agility = self._settings.car_following.agility
+        return Subject(
+            time_s=now_s,
+            angle_deg=pair(angle_deg),
+            velocity_dps=pair((after_deg - before_deg) / (2 * _RATE_STEP_S)),
+            accel_dps2=pair((after_deg - 2 * angle_deg + before_deg) / _RATE_STEP_S**2),
+            center_px=box.center,
+            predicted_px=(hint.x_px[0], hint.y_px[0]),
+            error_px=pair(error_px),
+            error_deg=pair(error_deg),
+            next_error_deg=pair(self.state.picture.predict_next(error_deg, agility)),
+            fov_deg=pair(np.abs(to_degrees) @ detection.size_px),
+            frame_s=max(elapsed_s, self.state.frame_s / 2),
+        )
+
+
+def _reversal(fit: LoopFit) -> str:
+    wrong = [name for name, direction in zip(AXIS_NAMES, fit.directions, strict=True) if direction < 0]
+    return (
+        f"the picture moves the wrong way in {' and '.join(wrong)}: run `pantrack calibrate`" if wrong else ""
+    )

@@ -1,0 +1,1 @@
+"""From detections and head poses to where the subject is in the world, and where it will be."""

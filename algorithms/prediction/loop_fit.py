@@ -1,0 +1,118 @@
+"""The video delay and the pixel scale, estimated while following.
+
+What the picture shows is offset(t) = scale × (subject(t) − head(t − delay)). A Kalman filter is linear, so
+the innovation of the subject's path under any delay and scale is
+
+    innovation of offset  +  scale × innovation of head(t − delay)
+
+One filter therefore runs on the offset and on every candidate delay at once. The pair that leaves the
+subject's path smoothest is the answer. Unlike extra Kalman states it needs no good first guess, and a
+reversed axis shows plainly as a negative scale.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pantrack.algorithms.calibration.settings import MAX_DELAY_S
+from pantrack.algorithms.kalman import Floats, Kalman, jerk_noise
+
+DELAYS_S = np.arange(0, MAX_DELAY_S + 0.001, 0.004)
+
+# Wide, so that the subject's own manoeuvres leave little innovation and the head's sharp changes stand out.
+_BANDWIDTH_PER_S = 20.0
+_MEMORY_S = 2.5
+_SETTLING_FRAMES = 3
+_NOISE_FLOOR_PX = 0.1
+_NOISE_RATE_PER_S = 2.0
+_SCALE_RANGE = 0.25, 4.0
+
+# The price of leaving the present values, in χ². For the delay it levels off, so that none is out of reach.
+_CHANGE_PRICE = 8.0
+_JUMP_PRICE = 16.0
+_DELAY_SIGMA_S = 0.01
+_SCALE_SIGMA = 0.03
+_UNMEASURED_SCALE_SIGMA = 0.5
+_SURE = 30.0  # χ² that settles a question
+
+
+@dataclass
+class LoopFit:
+    delay_s: float
+    scale: float = 1.0
+    known: bool = False  # the delay is calibrated, or the picture has been seen to answer the head
+    noise_px: float = 0.5  # the detections' scatter, a by-product
+    # For each axis: +1 once it is seen to run the right way, -1 if the wrong way.
+    directions: Floats = field(default_factory=lambda: np.zeros(2))
+    paths: Kalman | None = None  # x is (axis, each delay and then the offset, 3)
+    frames: int = 0
+    time_s: float = 0.0
+    # Fading sums of products of the head's (h) and the offset's (o) innovations, by axis and delay.
+    hh: Floats = field(default_factory=lambda: np.zeros((2, len(DELAYS_S))))
+    ho: Floats = field(default_factory=lambda: np.zeros((2, len(DELAYS_S))))
+    oo: Floats = field(default_factory=lambda: np.zeros((2, 1)))
+    count: float = 0.0
+
+    def break_path(self) -> None:
+        """The next offset does not continue the last one: another subject, or a gap."""
+        self.paths = None
+
+    def update(self, time_s: float, offset_deg: Floats, head_deg: Floats, px_per_deg: float) -> bool:
+        """Take one offset, and the head's angles at DELAYS_S before it. True if delay or scale changed."""
+        z = np.concatenate([head_deg.T, offset_deg[:, None]], axis=1)
+        dt, self.time_s = time_s - self.time_s, time_s
+        if self.paths is None:
+            self.paths, self.frames = Kalman.at_rest(z, (1.0, 1e3, 1e2)), 0
+            return False
+        self.paths.predict(dt, jerk_noise(dt, min(dt, 0.1) * _BANDWIDTH_PER_S**6))
+        y, S = self.paths.correct(z, 1.0)
+        y *= px_per_deg / math.sqrt(S)
+        head, offset = y[:, :-1], y[:, -1:]
+        memory = math.exp(-dt / _MEMORY_S)
+        self.hh = memory * self.hh + head * head
+        self.ho = memory * self.ho + head * offset
+        self.oo = memory * self.oo + offset * offset
+        self.count = memory * self.count + 1
+        self.frames += 1
+        if self.frames < _SETTLING_FRAMES:
+            return False
+
+        present = round(self.delay_s / DELAYS_S[1])
+        # A running median, so that a subject's sudden dart does not count as noise.
+        louder = math.hypot(*(offset[:, 0] + self.scale * head[:, present])) > self.noise_px
+        step = _NOISE_RATE_PER_S * min(dt, 0.1)
+        self.noise_px = max(self.noise_px * math.exp(step if louder else -step), _NOISE_FLOOR_PX)
+        return self._refit(present)
+
+    def _refit(self, present: int) -> bool:
+        floor = self.count * _NOISE_FLOOR_PX**2
+        explained = self.ho**2 / (self.hh + floor)
+        variance = (self.oo - explained.max(1, keepdims=True) + floor) / self.count
+        if not self.directions.all():
+            self._judge_directions(explained / variance)
+
+        hh, ho = (self.hh / variance).sum(0), (self.ho / variance).sum(0)
+        stiffness = (self.scale * (_SCALE_SIGMA if self.known else _UNMEASURED_SCALE_SIGMA)) ** -2
+        scales = np.minimum(
+            np.maximum((self.scale * stiffness - ho) / (hh + stiffness), _SCALE_RANGE[0]), _SCALE_RANGE[1]
+        )
+        cost = scales * (2 * ho + scales * hh) + stiffness * (scales - self.scale) ** 2
+        if self.known:
+            cost += np.minimum(((DELAYS_S - self.delay_s) / _DELAY_SIGMA_S) ** 2, _JUMP_PRICE)
+        best = int(cost.argmin())
+        present_cost = self.scale * (2 * ho[present] + self.scale * hh[present])
+        changed = bool(present_cost - cost[best] > _CHANGE_PRICE)
+        if changed:
+            self.delay_s, self.scale = float(DELAYS_S[best]), float(scales[best])
+        self.known = self.known or bool(self.directions.max() > 0 and -cost[best] > 4 * _SURE)
+        return changed
+
+    def _judge_directions(self, evidence: Floats) -> None:
+        """Settle an axis once a scale of one sign explains the picture far better than any of the other."""
+        forward = np.where(self.ho < 0, evidence, 0).max(1)
+        backward = np.where(self.ho > 0, evidence, 0).max(1)
+        verdict = np.sign(forward - backward) * (
+            np.maximum(forward, backward) > _SURE + 3 * np.minimum(forward, backward)
+        )
+        self.directions = np.where(self.directions == 0, verdict, self.directions)

@@ -1,0 +1,131 @@
+"""One subject's path through the world: the head's angle at exposure, plus the offset in the picture.
+
+The path is kept as a direction vector, which has no seam behind the head and no pole overhead.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pantrack.algorithms.axes import Pair
+from pantrack.algorithms.kalman import Floats
+from pantrack.algorithms.optics import Optics, angles_of, head_axes
+from pantrack.algorithms.prediction.loop_fit import DELAYS_S, LoopFit
+from pantrack.algorithms.prediction.motion_filter import MotionFilter
+from pantrack.algorithms.prediction.pose_history import PoseHistory
+
+_TIMING_JITTER_S = 0.0015
+_START_SPEED_FOV_PER_S = 0.3
+_KEPT_SIGHTINGS = 20  # enough to rebuild the filter when delay or scale change
+_GAP_S = 0.7  # after this long unseen, the subject's old motion says nothing about its new one
+_OUTLIER_SIGMAS = 6.0
+_OUTLIERS_TO_BELIEVE = 2  # in a row: then the subject really is over there
+_FIT_MAX_TILT_DEG = 65.0  # higher up, pan hardly moves the picture
+
+
+@dataclass(frozen=True)
+class Sighting:
+    capture_s: float
+    center_px: Pair
+    size_px: float
+
+
+@dataclass(frozen=True)
+class Rig:
+    """What turns a sighting into a direction."""
+
+    optics: Optics
+    poses: PoseHistory
+    fit: LoopFit
+
+    def zoom(self, capture_s: float | Floats) -> Floats:
+        """The magnification over the calibrated scale, in frames captured then."""
+        return self.poses.zoom(capture_s - self.fit.delay_s) * self.fit.scale
+
+    def pixels(self, direction: Floats, capture_s: float | Floats) -> Floats:
+        head_deg = self.poses.angles_deg(capture_s - self.fit.delay_s)
+        return self.optics.pixel(direction, head_deg, self.zoom(capture_s))
+
+
+@dataclass(frozen=True)
+class _Bearing:
+    exposure_s: float
+    direction: Floats
+    head_deg: Floats
+    head_speed_rad_s: float
+    px_per_rad: float
+
+    @classmethod
+    def of(cls, sighting: Sighting, rig: Rig) -> "_Bearing":
+        exposure_s = sighting.capture_s - rig.fit.delay_s
+        before_deg, head_deg = rig.poses.angles_deg([exposure_s - 0.01, exposure_s])
+        zoom = float(rig.zoom(sighting.capture_s))
+        direction = rig.optics.ray(sighting.center_px, zoom) @ head_axes(head_deg)
+        speed_rad_s = math.radians(math.hypot(*(head_deg - before_deg))) / 0.01
+        return cls(exposure_s, direction, head_deg, speed_rad_s, rig.optics.focal_px * zoom)
+
+
+@dataclass
+class WorldTrack:
+    motion: MotionFilter | None = None
+    sightings: list[Sighting] = field(default_factory=list)
+    outliers: int = 0
+
+    def observe(self, sighting: Sighting, rig: Rig) -> None:
+        bearing = _Bearing.of(sighting, rig)
+        if self.sightings and sighting.capture_s - self.sightings[-1].capture_s > _GAP_S:
+            self._forget()
+        elif self._is_outlier(sighting, bearing, rig):
+            self.outliers += 1
+            if self.outliers < _OUTLIERS_TO_BELIEVE:
+                return
+            self._forget()
+        self.outliers = 0
+        if not self.sightings:
+            rig.fit.break_path()
+        self.sightings = [*self.sightings[1 - _KEPT_SIGHTINGS :], sighting]
+        if self._refit(sighting, bearing, rig):
+            self.motion = None
+            for earlier in self.sightings:
+                self._filter(_Bearing.of(earlier, rig), rig)
+        else:
+            self._filter(bearing, rig)
+
+    def _forget(self) -> None:
+        self.motion, self.sightings = None, []
+
+    def _is_outlier(self, sighting: Sighting, bearing: _Bearing, rig: Rig) -> bool:
+        if self.motion is None or not rig.fit.known:
+            return False
+        horizon_s = np.array([bearing.exposure_s - self.motion.time_s])
+        miss_rad = math.hypot(*(bearing.direction - self.motion.ahead(horizon_s)[0]))
+        if miss_rad * bearing.px_per_rad < sighting.size_px / 2:
+            return False
+        doubt_rad = self.motion.sigma(horizon_s)[0] + rig.fit.noise_px / bearing.px_per_rad
+        # A head that moves fast makes any error in the delay look like a jump of the subject.
+        return bool(miss_rad > _OUTLIER_SIGMAS * doubt_rad + 0.06 * bearing.head_speed_rad_s)
+
+    def _refit(self, sighting: Sighting, bearing: _Bearing, rig: Rig) -> bool:
+        if abs(bearing.head_deg[1]) > _FIT_MAX_TILT_DEG:
+            rig.fit.break_path()
+            return False
+        # At the calibrated scale, so that the offsets stay comparable when the estimate changes.
+        lens_zoom = float(rig.poses.zoom(bearing.exposure_s))
+        direction = rig.optics.ray(sighting.center_px, lens_zoom) @ head_axes(bearing.head_deg)
+        offset_deg = (angles_of(direction) - bearing.head_deg + 180) % 360 - 180
+        head_deg = rig.poses.angles_deg(sighting.capture_s - DELAYS_S)
+        return rig.fit.update(
+            sighting.capture_s, offset_deg, head_deg, math.radians(rig.optics.focal_px * lens_zoom)
+        )
+
+    def _filter(self, bearing: _Bearing, rig: Rig) -> None:
+        floor = (rig.fit.noise_px / bearing.px_per_rad) ** 2
+        variance = floor + (_TIMING_JITTER_S * bearing.head_speed_rad_s) ** 2
+        if self.motion is None:
+            fov_rad = 2 * rig.optics.center_px[0] / bearing.px_per_rad
+            self.motion = MotionFilter.start(
+                bearing.exposure_s, bearing.direction, variance, _START_SPEED_FOV_PER_S * fov_rad
+            )
+        else:
+            self.motion.update(bearing.exposure_s, bearing.direction, variance, floor)
