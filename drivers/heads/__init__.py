@@ -1,1 +1,16 @@
 """The table of heads."""
+
+from typing import TYPE_CHECKING
+
+from pantrack.registry import Registry
+
+if TYPE_CHECKING:
+    from pantrack.drivers.heads.base import Head
+
+HEADS: "Registry[type[Head]]" = Registry(
+    "head",
+    {
+        "loopback": "pantrack.drivers.heads.loopback:Loopback",
+        "flir": "pantrack.drivers.heads.flir:Flir",
+    },
+)

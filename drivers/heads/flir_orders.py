@@ -1,0 +1,48 @@
+"""A FLIR unit takes a speed or a goal, one at a time. Which does an axis need next, and how badly?"""
+
+import math
+from typing import NamedTuple
+
+from pantrack.algorithms.control.motor import Motor
+from pantrack.algorithms.control.servo import LONGEST_RUN_S, USUAL_RUN_S, Move, within_run
+
+SPEED_TOLERANCE_STEPS = 3  # a second: a smaller change moves the head a tenth of a step before the next
+LANDING_TOLERANCE = 0.25  # of the speed; the goal, not the speed, decides where a landing ends
+
+
+class Order(NamedTuple):
+    worth_dps: float  # roughly the error in velocity that it removes
+    letter: str  # "S" for a speed, "P" for a goal
+    steps: int
+
+
+def next_order(motor: Motor, move: Move, effect_s: float, goal_first: bool) -> Order | None:
+    """No order leaves the axis with more than LONGEST_RUN_S to run, since any order may be the last."""
+    step = motor.axis.step_deg
+    angle, velocity = motor.at(effect_s)
+    speed = max(abs(move.velocity_dps), motor.axis.min_speed_dps)
+    change = abs(speed - motor.speed_dps)
+    tolerance = LANDING_TOLERANCE * speed if move.renew_deg is None else SPEED_TOLERANCE_STEPS * step
+    runs_too_long = (
+        abs(within_run(motor, angle, velocity, motor.goal_deg, speed, LONGEST_RUN_S) - motor.goal_deg)
+        > step / 2
+    )
+    turns = (move.goal_deg - angle) * velocity < 0
+    speed_order = None
+    if change > tolerance and not runs_too_long:
+        speed_order = Order(change, "S", round(speed / step))
+
+    if move.renew_deg is None:
+        worth = min(abs(move.goal_deg - motor.goal_deg) / (USUAL_RUN_S / 5), speed + abs(velocity))
+    elif runs_too_long:
+        worth = abs(move.velocity_dps - velocity)
+    elif (move.renew_deg - motor.goal_deg) * math.copysign(1, move.velocity_dps) > step / 2:
+        worth = max(abs(move.velocity_dps - velocity), speed / 4)
+    else:
+        return speed_order
+    goal = round(within_run(motor, angle, velocity, move.goal_deg, motor.speed_dps, LONGEST_RUN_S) / step)
+    if goal == round(motor.goal_deg / step):
+        return speed_order
+    if speed_order and not goal_first and not turns:
+        return speed_order._replace(worth_dps=max(change, worth))
+    return Order(worth, "P", goal)
