@@ -1,13 +1,14 @@
 """What passes between an actor and its own runner or device. None of it goes on the bus."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 
 class Event:
     """Anything that an actor takes or returns."""
 
     __slots__ = ()
+    newest_wins: ClassVar[bool] = False  # for a device's events: a newer one replaces one that waits
 
 
 @dataclass(frozen=True, slots=True)

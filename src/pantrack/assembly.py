@@ -35,7 +35,7 @@ def _predictor(config: Config) -> Actor:
 def _controller(config: Config) -> Actor:
     from pantrack.actors.controller.actor import Controller
 
-    return Controller(config.control, config.cycle, config.calibration, unattended=config.acquire.enabled)
+    return Controller(config.control, config.cycle, config.calibration)
 
 
 def _ptu(config: Config) -> Actor:

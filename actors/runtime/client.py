@@ -1,0 +1,109 @@
+"""The bus as any program sees it: subscribe to messages, and make requests."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any, Self
+
+import msgpack
+import zmq
+
+from pantrack.actors.messages import Frame, Message
+from pantrack.actors.requests import JOG_HOLD_S, Jog, Request
+from pantrack.actors.runtime.codec import MAX_BODY_BYTES, Envelope, decode, plain, unpack_list
+from pantrack.actors.runtime.directory import BusDirectory
+from pantrack.actors.runtime.mailbox import Mailbox
+from pantrack.actors.runtime.settings import MEMBERS, BusSettings
+from pantrack.actors.runtime.sockets import Reader, Sockets
+from pantrack.actors.runtime.topics import TOPICS
+from pantrack.errors import UserError
+
+REQUEST_TIMEOUT_S = 2.0
+FRAME_QUEUE = 4
+CLOCK = b"clock"  # asks an owner for the time, in which a request's expiry is given
+
+
+class NoAnswer(UserError):
+    """The request was not acknowledged in time. It has expired, so it will not be carried out later."""
+
+
+class BusClient:
+    def __init__(self, bus: BusSettings | Sockets) -> None:
+        if isinstance(bus, BusSettings):
+            bus = Sockets(BusDirectory(bus).running_settings() or bus)
+        self.sockets = bus
+        self.rejected = 0  # messages that were malformed or too large
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.sockets.close()
+
+    def require_running(self, names: Iterable[str] = MEMBERS) -> None:
+        """Refuse at once if none of these members can be reached, rather than wait for silence."""
+        names = list(names)
+        if not self.sockets.settings.main_host and not any(map(self.sockets.directory.holds, names)):
+            some = any(map(self.sockets.directory.holds, MEMBERS))
+            raise NoAnswer(
+                f"{f'the {names[0]}' if some else 'pantrack'} is not running on the bus in"
+                f" {self.sockets.directory.path}: start it, or set PANTRACK_BUS to its folder"
+            )
+
+    @contextmanager
+    def subscribe(self, *kinds: type[Message]) -> Iterator[Mailbox[Envelope]]:
+        """The newest of each topic, for a reader that may be slow."""
+        inbox = Mailbox[Envelope]()
+        with self.listen(kinds, lambda got: inbox.put(got.topic, got, TOPICS[type(got.message)].depth)):
+            yield inbox
+
+    @contextmanager
+    def listen(self, kinds: Iterable[type], take: Callable[[Envelope], None]) -> Iterator[None]:
+        """Call `take` with every message of these kinds. It must not block."""
+
+        def receive(parts: Sequence[Any]) -> None:
+            try:
+                envelope = decode(parts)
+            except ValueError:
+                self.rejected += 1
+            else:
+                take(envelope)
+
+        topics = [TOPICS[kind] for kind in kinds]
+        with ExitStack() as stack:
+            for frames in (False, True):
+                if chosen := [topic for topic in topics if (topic.kind is Frame) == frames]:
+                    socket = self.sockets.open(zmq.SUB, FRAME_QUEUE) if frames else self.sockets.open(zmq.SUB)
+                    stack.enter_context(closing(Reader(socket, receive, copy=not frames)))
+                    for topic in chosen:
+                        socket.subscribe(f"{topic.name}/")
+                    senders = {sender for topic in chosen for sender in topic.senders}
+                    self.sockets.connect(socket, senders, "frames" if frames else "out")
+            yield
+
+    async def request(self, request: Request, timeout_s: float = REQUEST_TIMEOUT_S) -> None:
+        """Return once it is carried out. A refusal raises UserError with the owner's reason."""
+        self.require_running([request.owner])
+        body = plain(request)
+        if len(msgpack.packb(body)) > MAX_BODY_BYTES:
+            raise UserError(f"the request is larger than {MAX_BODY_BYTES} bytes: send a shorter one")
+        started_s = time.monotonic()
+        lives_s = min(timeout_s, JOG_HOLD_S) if isinstance(request, Jog) else timeout_s
+        replies = Mailbox[Sequence[Any]]()
+        # A socket of its own, so that nothing is left in a queue for an owner that comes back later.
+        with closing(Reader(self.sockets.open(zmq.DEALER), lambda parts: replies.put(0, parts))) as line:
+            self.sockets.connect(line.socket, [request.owner], "ask")
+            try:
+                async with asyncio.timeout(timeout_s):
+                    line.send([CLOCK, b""])
+                    (owner_s,) = unpack_list((await replies.get())[0], 1)
+                    expires_s = owner_s + lives_s - (time.monotonic() - started_s)
+                    line.send([TOPICS[type(request)].name.encode(), msgpack.packb([expires_s, body])])
+                    (refusal,) = unpack_list((await replies.get())[0], 1)
+            except TimeoutError:
+                raise NoAnswer(
+                    f"the {request.owner} did not answer in {timeout_s:g} s: check that it is running"
+                ) from None
+        if refusal is not None:
+            raise UserError(refusal)

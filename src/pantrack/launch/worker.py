@@ -1,0 +1,57 @@
+"""A worker process's entry: each actor with its device, or each service, built from the config."""
+
+import asyncio
+import json
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from pantrack.actors.runtime.directory import BusDirectory
+from pantrack.actors.runtime.supervisor import SERVICES
+from pantrack.actors.runtime.worker import Driven, Service, Worker
+from pantrack.assembly import ACTORS
+from pantrack.config import Config
+from pantrack.config.loading import from_data
+from pantrack.errors import UserError
+
+SERVICE_NICENESS = 10  # a viewer must not slow the loop
+
+
+def build(config: Config, name: str) -> Driven | Service:
+    """The imports are local so that a process loads only what its own actors need."""
+    loopback_path = BusDirectory(config.bus).path / "loopback.pty"
+    if name == "console":
+        from pantrack.actors.console.service import serve
+
+        return partial(serve, config.console)
+    if name == "recorder":
+        raise UserError("recording is not built yet: leave --record out")
+    actor = ACTORS[name](config)
+    if name == "camera" and config.camera.source != "sim":
+        from pantrack.actors.camera import make_device
+
+        return Driven(actor, make_device(config.camera))
+    if name == "ptu":
+        from pantrack.actors.ptu.port import make_port
+
+        return Driven(actor, make_port(config.ptu, loopback_path))
+    if name == "loopback":
+        from pantrack.actors.sim.pty import make_pty
+
+        return Driven(actor, make_pty(loopback_path))
+    return Driven(actor, slow=name in ("camera", "detector"))
+
+
+def main() -> None:
+    if line := sys.stdin.buffer.readline():
+        setup = json.loads(line)
+        config, names = from_data(setup["config"]), setup["names"]
+        if SERVICES.issuperset(names):
+            os.nice(SERVICE_NICENESS)
+        worker = Worker(names, partial(build, config))
+        asyncio.run(worker.run(config.bus, Path(setup["state_folder"]), setup["report_fd"]))
+
+
+if __name__ == "__main__":
+    main()
