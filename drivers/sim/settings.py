@@ -2,22 +2,39 @@
 
 from dataclasses import dataclass, field
 
+from pantrack.errors import require_range
+
 
 @dataclass(frozen=True)
 class SimHeadSettings:
     """The loopback head. The defaults are a PTU-D46's."""
 
-    step_deg: float = 0.012857
-    max_speed_dps: float = 37.3
-    min_speed_dps: float = 0.4
-    base_speed_dps: float = 12.9
-    accel_dps2: float = 25.7
-    pan_travel_deg: tuple[float, float] = (-159.0, 159.0)
-    tilt_travel_deg: tuple[float, float] = (-47.0, 31.0)
-    backlash_deg: float = 0.0
-    baud: int = 9600
-    max_zoom: float = 25.0
-    start_zoom: float = 1.0
+    step_deg: float = 0.012857  # the smallest move
+    max_speed_dps: float = 37.3  # it refuses faster speeds
+    min_speed_dps: float = 0.4  # it refuses slower speeds
+    base_speed_dps: float = 12.9  # below this, speed changes at once
+    accel_dps2: float = 25.7  # above the base speed
+    pan_travel_deg: tuple[float, float] = (-159.0, 159.0)  # left and right ends
+    tilt_travel_deg: tuple[float, float] = (-47.0, 31.0)  # lower and upper ends
+    backlash_deg: float = 0.0  # play between motor and camera
+    max_zoom: float = 25.0  # of its lens
+    start_zoom: float = 1.0  # where the lens starts
+
+    def __post_init__(self) -> None:
+        require_range("step_deg", self.step_deg, 1e-4, 1)
+        require_range("max_speed_dps", self.max_speed_dps, 1, 2000)
+        require_range("min_speed_dps", self.min_speed_dps, 0, self.max_speed_dps)
+        require_range("base_speed_dps", self.base_speed_dps, 0, 2000)
+        require_range("accel_dps2", self.accel_dps2, 1, 100_000)
+        for name, (low, high) in (
+            ("pan_travel_deg", self.pan_travel_deg),
+            ("tilt_travel_deg", self.tilt_travel_deg),
+        ):
+            require_range(f"{name}'s first angle", low, -3600, 0)
+            require_range(f"{name}'s second angle", high, 0, 3600)
+        require_range("backlash_deg", self.backlash_deg, 0, 5)
+        require_range("max_zoom", self.max_zoom, 1, 100)
+        require_range("start_zoom", self.start_zoom, 1, self.max_zoom)
 
 
 @dataclass(frozen=True)
