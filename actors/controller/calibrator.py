@@ -1,0 +1,277 @@
+"""The controller's calibration mode: which moves to make, and when enough has been seen.
+
+look    hold still at 1×, and check that there is something to measure
+probe   creep away, faster and faster, until the picture moves: that bounds the delay and takes up the slack
+gauge   take one more step the same way, which gives the scale roughly
+sweep   go round a diamond a few percent of the picture wide, both ways, and fit
+speeds  on a head with speed steps, run at each
+lens    on a head with zoom, stop at a few zooms
+return  go back, also after a refusal
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from pantrack.actors.controller.route import COMMAND_LIFE_S, Place, Route
+from pantrack.actors.messages import Command, Flow, HeadStatus, Pose
+from pantrack.algorithms.axes import AXIS_NAMES, ZERO, Pair
+from pantrack.algorithms.calibration import moves
+from pantrack.algorithms.calibration.fit import Fit, StillAxis, fit_sweep
+from pantrack.algorithms.calibration.lens import zoom_curve, zoom_stops
+from pantrack.algorithms.calibration.report import describe
+from pantrack.algorithms.calibration.settings import MAX_DELAY_S, Calibration
+from pantrack.algorithms.calibration.speeds import SpeedRun
+from pantrack.algorithms.calibration.trace import Trace
+from pantrack.errors import UserError
+
+Stage = Literal["look", "probe", "gauge", "sweep", "speeds", "lens", "return"]
+
+_STAGES: dict[Stage, tuple[float, str]] = {  # the progress at which each begins, and what the user reads
+    "look": (0.0, "Looking at the scene"),
+    "probe": (0.05, "Finding how far to move"),
+    "gauge": (0.15, "Finding how far to move"),
+    "sweep": (0.25, "Measuring directions, scale, delay and backlash"),
+    "speeds": (0.7, "Measuring the speed steps"),
+    "lens": (0.8, "Measuring the zoom"),
+    "return": (0.95, "Going back"),
+}
+_MIN_QUALITY = 0.1
+_LOOK_FRAMES = 5
+_SILENCE_S = 2.5  # without a usable frame or a pose
+_SEEN_SHIFT = 0.003  # of the picture's width: the least that counts as a move
+_SETTLE_S = 0.1
+_RETRY_BEFORE_S = 11.0  # a second, wider sweep must still end within 20 s
+_ZOOM_PER_FRAME = 0.06  # what the background meter follows with ease
+_ZOOM_PER_S = 1.5
+
+
+@dataclass
+class Calibrator:
+    start: Place
+    began_s: float
+    room: moves.Room
+    route: Route
+    pose: Pose
+    flow_s: float  # when the newest frame was captured
+    trace: Trace = field(default_factory=Trace)
+    stage: Stage = "look"
+    stage_s: float = 0.0  # when it began
+    wait_s: float = MAX_DELAY_S  # the video is no later than this
+    rest_px: Pair = ZERO  # the shift before the move that is being watched
+    seen_px: float = 0.0
+    size_deg: float = 0.0  # of the probe, the gauge step or the sweep
+    fit: Fit | None = None
+    speed_run: SpeedRun | None = None
+    refusal: str = ""
+    progress: float = 0.0
+    text: str = _STAGES["look"][1]
+    finished: bool = False
+    result: Calibration | None = None
+
+    @classmethod
+    def begin(cls, head: HeadStatus, pose: Pose, now_s: float) -> "Calibrator":
+        """Raises UserError if the head is in no state to be calibrated."""
+        if head.abilities is None:
+            raise UserError("the head is not connected: check its cable and power")
+        if not head.referenced:
+            raise UserError("the head does not know where it is: home it or set its zero, then calibrate")
+        room = moves.Room(pose.angle_deg, (head.pan_limits_deg, head.tilt_limits_deg))
+        for name, axis, (low, high) in zip(AXIS_NAMES, head.abilities.axes, room.limits_deg, strict=True):
+            if high - low < 8 * axis.step_deg:
+                raise UserError(f"the {name} limits leave no room to calibrate: widen them")
+        start = Place(room.inside(pose.angle_deg), pose.zoom)
+        # Frames from before now are still on their way, so a head that was not at rest has to wait for them.
+        at_rest = start.angle_deg == pose.angle_deg and pose.velocity_dps == ZERO and pose.zoom < 1.001
+        wide = Place(start.angle_deg, 1.0, 0.1, 0.0 if at_rest else MAX_DELAY_S)
+        route = Route(head.abilities, replace(start, angle_deg=pose.angle_deg), now_s, [wide])
+        calibrator = cls(start, now_s, room, route, pose, now_s)
+        calibrator.observe(pose)
+        return calibrator
+
+    def observe(self, message: Flow | Pose) -> None:
+        trace = self.trace
+        if isinstance(message, Pose):
+            if not trace.poses or message.time_s > trace.poses[-1][0]:
+                self.pose = message
+                trace.poses.append((message.time_s, *message.angle_deg, message.zoom))
+        elif trace.sights and message.size_px != trace.size_px:
+            self.refusal = self.refusal or "the picture changed size: calibrate again"
+        else:
+            self.flow_s, trace.size_px = message.capture_s, message.size_px
+            if message.quality >= _MIN_QUALITY:
+                trace.sights.append((message.capture_s, *message.shift_px, message.magnification))
+
+    def step(self, now_s: float) -> Command | None:
+        if self.finished:
+            return None
+        try:
+            if self.stage != "return":
+                self._check_picture(now_s)
+            return self._command(now_s)
+        except UserError as error:
+            self.refusal = self.refusal or str(error)
+            if self.stage == "return":
+                self._finish()
+            else:
+                self._go_back(now_s)
+            return None
+
+    def _command(self, now_s: float) -> Command:
+        if self.stage == "probe":
+            return self._probe(now_s)
+        if self.speed_run and (velocity_dps := self.speed_run.velocity_dps(self.pose.angle_deg, now_s)):
+            self.route.origin, self.route.started_s = self._here(), now_s
+            return Command(now_s, now_s + COMMAND_LIFE_S, velocity_dps=velocity_dps)
+        command = self.route.step(self.pose, now_s)
+        begins, ends = (
+            _STAGES[self.stage][0],
+            min([p for p, _ in _STAGES.values() if p > self.progress] or [1]),
+        )
+        done = len(self.route.pauses_s) / (len(self.route.pauses_s) + len(self.route.ahead) + 1)
+        self.progress = max(self.progress, begins + (ends - begins) * done)
+        if not self.route.ahead:
+            getattr(self, f"_after_{self.stage}")(now_s)
+        return command
+
+    def _check_picture(self, now_s: float) -> None:
+        if self.refusal:
+            raise UserError(self.refusal)
+        if now_s - self.flow_s > _SILENCE_S:
+            raise UserError("no pictures are arriving: check the camera and its cable")
+        sights = self.trace.sights
+        # A lens may well see nothing at one end of its range; that only shortens the zoom curve.
+        zoomed = self.stage == "lens" or (self.stage == "look" and self.route.ahead)
+        if (
+            not zoomed
+            and self.flow_s - max(sights[-1][0] if sights else 0, self._quiet_from_s()) > _SILENCE_S
+        ):
+            raise UserError(
+                "the picture has too little detail to measure: "
+                "point the camera at a still scene with texture, and check the focus, light and lens cap"
+            )
+
+    def _quiet_from_s(self) -> float:
+        return self.route.started_s if self.stage == "look" else self.began_s
+
+    def _enter(self, stage: Stage, now_s: float, origin: Place, places: list[Place]) -> None:
+        self.stage, self.stage_s = stage, now_s
+        self.route = Route(self.route.abilities, origin, now_s, places)
+        self.progress, self.text = max(self.progress, _STAGES[stage][0]), _STAGES[stage][1]
+
+    def _here(self) -> Place:
+        return Place(self.pose.angle_deg, self.pose.zoom)
+
+    def _moved_px(self) -> float:
+        return float(np.hypot(*(self.trace.latest_shift_px() - self.rest_px)))
+
+    def _has_seen_the_end(self) -> bool:
+        """Whether three frames have come that were exposed after the route's last move."""
+        return len(self.trace.sights_between(self.route.pauses_s[-1][0] + self.wait_s, math.inf)) >= 3
+
+    def _mark_rest(self) -> None:
+        x_px, y_px = self.trace.latest_shift_px()
+        self.rest_px = (float(x_px), float(y_px))
+
+    def _after_look(self, now_s: float) -> None:
+        sights = self.trace.sights_between(self.route.started_s, math.inf)
+        if len(sights) >= _LOOK_FRAMES:
+            shake_px = float(np.median(np.hypot(*np.diff(sights[:, 1:3], axis=0).T)))
+            self.seen_px = max(_SEEN_SHIFT * self.trace.size_px[0], 4 * shake_px)
+            self._mark_rest()
+            self._enter("probe", now_s, self.route.origin, [])
+
+    def _probe(self, now_s: float) -> Command:
+        elapsed_s = now_s - self.stage_s
+        self.size_deg = moves.probe_deg(elapsed_s)
+        goal = Place(self.room.away(self.size_deg), 1.0, 0.1, _SETTLE_S)
+        moved = self._moved_px() > self.seen_px
+        if moved or self.size_deg >= moves.MAX_PROBE_DEG:
+            self.wait_s = min(elapsed_s, MAX_DELAY_S) if moved else MAX_DELAY_S
+            self._enter("gauge", now_s, goal, [goal])
+        return Command(now_s, now_s + COMMAND_LIFE_S, goal.angle_deg)
+
+    def _after_gauge(self, now_s: float) -> None:
+        """First comes the end of the probe, then the step that is measured."""
+        if not self._has_seen_the_end():
+            return
+        moved_px, width_px = self._moved_px(), self.trace.size_px[0]
+        if moved_px < self.seen_px / 2 and self.size_deg >= moves.MAX_PROBE_DEG:
+            raise UserError(
+                f"the picture stayed still while the head reported turning {self.size_deg:.0f}°: check that "
+                "the motors have power, that the camera is on this head, and that its video is not frozen"
+            )
+        if len(self.route.pauses_s) == 1:
+            self._mark_rest()
+            step_deg = moves.gauge_step_deg(self.size_deg, moved_px / width_px, self.route.abilities)
+            self.route.started_s = now_s
+            self.route.ahead.append(Place(self.room.away(self.size_deg + step_deg), 1.0, 0.2, _SETTLE_S))
+            return
+        before, after = (self.trace.angle_at(pause_s[1]) for pause_s in self.route.pauses_s)
+        turn_deg = self.room.turn_deg(before, after)
+        if moved_px > self.seen_px / 2 and turn_deg > 0:
+            self.size_deg = moves.sweep_deg(turn_deg / (moved_px / width_px), self.route.abilities)
+        else:  # the limits left no room for the step, or what ended the probe was not the head
+            self.size_deg, self.wait_s = min(2 * self.size_deg, moves.MAX_SWEEP_DEG), MAX_DELAY_S
+        self._sweep(now_s)
+
+    def _sweep(self, now_s: float) -> None:
+        places = [Place(angle_deg, 1.0) for angle_deg in self.room.diamond(self.size_deg)]
+        self._enter("sweep", now_s, self.route.origin, places)
+
+    def _after_sweep(self, now_s: float) -> None:
+        if not self._has_seen_the_end():
+            return
+        try:
+            self.fit = fit_sweep(self.trace, self.room.origin_deg, self.route.pauses_s[0][1], now_s)
+        except StillAxis:
+            if self.size_deg >= moves.MAX_SWEEP_DEG / 2 or now_s - self.began_s > _RETRY_BEFORE_S:
+                raise
+            self.size_deg = min(3 * self.size_deg, moves.MAX_SWEEP_DEG)
+            self._sweep(now_s)
+            return
+        self.wait_s = self.fit.calibration.delay_s or 0.0
+        if any(axis.speed_steps_dps for axis in self.route.abilities.axes):
+            self.speed_run = SpeedRun.plan(self.route.abilities, self.room, self.fit.calibration, self.trace)
+            self._enter("speeds", now_s, self.route.origin, [replace(self.start, zoom=1.0)])
+        else:
+            self._measure_lens(now_s)
+
+    def _after_speeds(self, now_s: float) -> None:
+        assert self.fit and self.speed_run
+        if self._has_seen_the_end():
+            found = self.speed_run.measured(self.trace, self.fit.calibration)
+            self.fit, self.speed_run = replace(self.fit, calibration=found), None
+            self._measure_lens(now_s)
+
+    def _measure_lens(self, now_s: float) -> None:
+        zooms = zoom_stops(self.route.abilities.max_zoom)
+        if len(zooms) < 2:
+            self._go_back(now_s)
+            return
+        frame_s = self.trace.frame_s()
+        move_s = math.log(zooms[1]) / min(_ZOOM_PER_S, _ZOOM_PER_FRAME / frame_s)
+        places = [Place(self.start.angle_deg, zoom, move_s, max(0.2, 3 * frame_s)) for zoom in zooms]
+        self._enter("lens", now_s, self.route.origin, places)
+
+    def _after_lens(self, now_s: float) -> None:
+        assert self.fit
+        if self.flow_s > self.route.pauses_s[-1][1] + self.wait_s:
+            curve = zoom_curve(self.trace, self.route.pauses_s, self.wait_s)
+            self.fit = replace(self.fit, calibration=replace(self.fit.calibration, zoom_curve=curve))
+            self._go_back(now_s)
+
+    def _go_back(self, now_s: float) -> None:
+        self.speed_run = None
+        self._enter("return", now_s, self._here(), [replace(self.start, move_s=0.2)])
+
+    def _after_return(self, now_s: float) -> None:
+        self._finish()
+
+    def _finish(self) -> None:
+        self.finished, self.progress, self.text = True, 1.0, self.refusal
+        if self.fit and not self.refusal:
+            self.result = self.fit.calibration
+            self.text = describe(self.fit, self.route.abilities, self.trace)

@@ -1,0 +1,160 @@
+"""Find the geometry, video delay and backlash that explain how the picture followed the head.
+
+For a given delay and backlash, the picture's shift is linear in the camera's turn. So the search is over
+those three numbers alone, and each trial solves for the rest.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pantrack.algorithms.axes import AXIS_NAMES, Pair
+from pantrack.algorithms.calibration.settings import MAX_DELAY_S, Calibration
+from pantrack.algorithms.calibration.trace import Trace
+from pantrack.algorithms.kalman import Floats
+from pantrack.algorithms.optics import direction_of, head_axes
+from pantrack.errors import UserError
+
+_TRIAL_DELAYS_S = np.arange(0.0, MAX_DELAY_S + 0.4, 0.05)
+_MIN_FRAMES = 20
+_ROUNDS = 8
+_FLOOR_PX = 0.05  # no frame is trusted more than this
+_MIN_TRAVEL = 0.004  # of the picture's width; an axis that moves it less has not moved
+_MAX_UNEXPLAINED = 0.15  # of the picture's RMS motion
+_MAX_SKEW_DEG = 10.0
+
+
+class StillAxis(UserError):
+    """An axis hardly moved the picture. A wider sweep may yet get past its backlash."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    calibration: Calibration
+    error_px: float  # the typical distance between the picture and the model
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    poses: Floats
+    capture_s: Floats
+    shift_px: Floats
+    landmark: Floats  # the direction whose shift was measured
+
+    def turns(self, delay_s: float, backlash_deg: Floats) -> Floats:
+        """For each frame, where the landmark is to the camera's right and up at unit depth, and a 1."""
+        angle_deg = np.empty((len(self.capture_s), 2))
+        for axis in (0, 1):
+            camera_deg = _behind_play(self.poses[:, 1 + axis], float(backlash_deg[axis]))
+            angle_deg[:, axis] = np.interp(self.capture_s - delay_s, self.poses[:, 0], camera_deg)
+        seen = head_axes(angle_deg) @ self.landmark
+        return np.asarray(seen / seen[:, 2:])
+
+    def solve(self, guess: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """For (delay, pan backlash, tilt backlash): the best map from turns to pixels, and its errors."""
+        turns = self.turns(guess[0], guess[1:])
+        mapping = np.linalg.lstsq(turns * weights, self.shift_px * weights, rcond=None)[0]
+        return mapping, self.shift_px - turns @ mapping
+
+
+def fit_sweep(trace: Trace, origin_deg: Pair, start_s: float, end_s: float) -> Fit:
+    """Fit a sweep at 1× that ran from `start_s`, when both axes had taken up their slack, to `end_s`.
+
+    The head must have been still from then to the last frame. Raises UserError if nothing fits.
+    """
+    poses, sights = trace.poses_between(-math.inf, math.inf), trace.sights_between(start_s, math.inf)
+    if len(sights) < _MIN_FRAMES:
+        raise UserError(
+            f"only {len(sights)} frames could be measured while the head moved: "
+            "add light, check the focus, or raise the frame rate"
+        )
+    landmark = direction_of(origin_deg)
+    everything = _Sweep(poses, sights[:, 0], sights[:, 1:3], landmark)
+    even = np.ones((len(sights), 1))
+    misfits = [np.abs(everything.solve(np.array([d, 0, 0]), even)[1]).sum() for d in _TRIAL_DELAYS_S]
+    delay_s = float(_TRIAL_DELAYS_S[np.argmin(misfits)])
+
+    swept = (sights[:, 0] - delay_s >= start_s) & (sights[:, 0] - delay_s <= end_s)
+    if swept.sum() < _MIN_FRAMES:
+        raise _unexplained("too little of the sweep was seen")
+    sweep = _Sweep(poses, sights[swept, 0], sights[swept, 1:3], landmark)
+    guess, mapping, errors_px = _refine(sweep, delay_s)
+    turns = sweep.turns(guess[0], guess[1:])
+    error_px = float(np.quantile(np.hypot(*errors_px.T), 0.75))
+    motion_px = float(np.hypot(*sweep.shift_px.std(axis=0)))
+    if error_px > _MAX_UNEXPLAINED * motion_px:
+        raise _unexplained(f"it strays {error_px:.1f} px from the best fit, in {motion_px:.1f} px of motion")
+    travel_px = np.hypot(*mapping[:2].T) * np.ptp(turns[:, :2], axis=0)
+    swing_deg = np.ptp(trace.poses_between(start_s, end_s)[:, 1:3], axis=0)
+    for axis, name in enumerate(AXIS_NAMES):
+        too_little_px = max(_MIN_TRAVEL * trace.size_px[0], 5 * error_px)
+        if travel_px[axis] < too_little_px or guess[1 + axis] > 0.6 * swing_deg[axis]:
+            raise StillAxis(
+                f"the {name} axis hardly moved the picture in {swing_deg[axis]:.2g}° of travel: "
+                "check its motor, cable and coupling"
+            )
+    return Fit(_calibration(mapping, guess, trace.size_px[0]), error_px)
+
+
+def _behind_play(motor_deg: Floats, backlash_deg: float) -> Floats:
+    """The camera's path, when it moves only once the motor has crossed the play."""
+    half_deg, camera_deg, path_deg = backlash_deg / 2, float(motor_deg[0]), []
+    if half_deg <= 0:
+        return motor_deg
+    for angle_deg in motor_deg.tolist():
+        if angle_deg - half_deg > camera_deg:
+            camera_deg = angle_deg - half_deg
+        elif angle_deg + half_deg < camera_deg:
+            camera_deg = angle_deg + half_deg
+        path_deg.append(camera_deg)
+    return np.array(path_deg)
+
+
+def _refine(sweep: _Sweep, delay_s: float) -> tuple[Floats, Floats, Floats]:
+    """Gauss-Newton on delay and backlash, with Cauchy weights against bad frames and late stamps."""
+    swing_deg = np.maximum(np.ptp(sweep.poses[:, 1:3], axis=0), 1e-6)
+    nudges = np.array([0.002, *(0.002 * swing_deg)])
+    reach = np.array([0.1, *(0.2 * swing_deg)])
+    guess, weights = np.array([delay_s, 0.0, 0.0]), np.ones((len(sweep.capture_s), 1))
+    for _ in range(_ROUNDS):
+        errors_px = sweep.solve(guess, weights)[1]
+        slopes = np.column_stack(
+            [((sweep.solve(guess + n, weights)[1] - errors_px) * weights).ravel() for n in np.diag(nudges)]
+        )
+        change = np.linalg.lstsq(slopes, -(errors_px * weights).ravel(), rcond=1e-6)[0]
+        guess += np.clip(change * nudges, -reach, reach)
+        guess[1:] = np.clip(guess[1:], 0, 0.9 * swing_deg)
+        distance_px = np.hypot(*sweep.solve(guess, weights)[1].T)
+        spread_px = max(3 * float(np.median(distance_px)), _FLOOR_PX)
+        weights = 1 / np.hypot(1, distance_px / spread_px)[:, None]
+    return guess, *sweep.solve(guess, weights)
+
+
+def _calibration(mapping: Floats, guess: Floats, width_px: int) -> Calibration:
+    right, up = (complex(*row) for row in mapping[:2])  # where each leads in the picture, in focal lengths
+    between_deg = float(np.angle(up / right, deg=True))
+    if abs(abs(between_deg) - 90) > _MAX_SKEW_DEG:
+        raise _unexplained(f"pan and tilt move it {abs(between_deg):.0f}° apart, not 90°")
+    if guess[0] > MAX_DELAY_S:
+        raise UserError(
+            f"the video is {guess[0]:.2f} s late, and {MAX_DELAY_S:g} s is the most that can be followed: "
+            "turn off the camera's buffering, or use a lighter stream"
+        )
+    mirrored = between_deg > 0
+    roll_deg = float(np.angle(right / abs(right) + up / abs(up) * (-1j if mirrored else 1j), deg=True))
+    return Calibration(
+        fov_deg=float(f"{2 * math.degrees(math.atan(width_px / 2 / abs(right))):.4g}"),
+        tilt_scale=round(abs(up) / abs(right), 3),
+        roll_deg=round((roll_deg + 135) % 360 - 135, 1) + 0.0,  # the cut is away from the usual mountings
+        mirrored=mirrored,
+        delay_s=round(max(float(guess[0]), 0.0), 4),
+        backlash_deg=(round(float(guess[1]), 3), round(float(guess[2]), 3)),
+    )
+
+
+def _unexplained(detail: str) -> UserError:
+    return UserError(
+        f"the picture did not follow the head ({detail}): check that the camera is firm on this head, "
+        "that its stabiliser is off, and that most of the view stands still"
+    )

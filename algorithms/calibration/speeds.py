@@ -1,0 +1,108 @@
+"""The true rate of each speed step, on heads that have steps: run at each, and watch the picture."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pantrack.algorithms.axes import Pair
+from pantrack.algorithms.calibration.moves import Room
+from pantrack.algorithms.calibration.settings import Calibration
+from pantrack.algorithms.calibration.trace import Trace
+from pantrack.algorithms.control.abilities import HeadAbilities
+from pantrack.algorithms.kalman import Floats
+from pantrack.algorithms.optics import Optics
+
+_MAX_SWING_DEG = 10.0  # each way
+_SWING_SHARE = 0.25  # of the picture's width
+_STEADY_S = 0.25
+_STEADY_FRAMES = 4
+_COMMANDS_TO_ACT = 2  # a new speed may wait this many command periods
+
+
+@dataclass
+class Leg:
+    velocity_dps: Pair  # as the head's table has it
+    steady_s: float  # when the head should be up to speed
+    end_s: float
+
+
+@dataclass
+class SpeedRun:
+    """One leg for each step, to and fro on both axes at once, until the swing is too short to hold one."""
+
+    head: HeadAbilities
+    origin_deg: Pair
+    spans_deg: tuple[Pair, Pair]  # the middle and half-width of each axis's swing
+    watch_s: float
+    legs: list[Leg] = field(default_factory=list)
+    done: bool = False
+
+    @classmethod
+    def plan(cls, head: HeadAbilities, room: Room, found: Calibration, trace: Trace) -> "SpeedRun":
+        assert found.fov_deg is not None
+        swing_deg = min(_SWING_SHARE * found.fov_deg, _MAX_SWING_DEG)
+        spans_deg = (room.span(0, swing_deg), room.span(1, swing_deg))
+        return cls(head, room.origin_deg, spans_deg, max(_STEADY_S, _STEADY_FRAMES * trace.frame_s()))
+
+    def velocity_dps(self, angle_deg: Pair, now_s: float) -> Pair | None:
+        """What to run at now; None once the run is over."""
+        if self.done:
+            return None
+        if self.legs:
+            leg = self.legs[-1]
+            spans = zip(angle_deg, leg.velocity_dps, self.spans_deg, strict=True)
+            if any(v and (angle - middle) * math.copysign(1, v) > half for angle, v, (middle, half) in spans):
+                leg.end_s, self.done = min(leg.end_s, now_s), True
+                return None
+            if now_s < leg.end_s:
+                return leg.velocity_dps
+        step, velocity_dps, ramp_s = len(self.legs), [0.0, 0.0], 0.0
+        for index, axis in enumerate(self.head.axes):
+            if step < len(axis.speed_steps_dps):
+                inward = self.spans_deg[index][0] - angle_deg[index]
+                velocity_dps[index] = math.copysign(axis.speed_steps_dps[step], inward)
+                change_dps = velocity_dps[index] - (self.legs[-1].velocity_dps[index] if self.legs else 0)
+                ramp_s = max(ramp_s, abs(change_dps) / axis.accel_dps2)
+        if not any(velocity_dps):
+            self.done = True
+            return None
+        steady_s = now_s + _COMMANDS_TO_ACT / self.head.command_rate_hz + ramp_s
+        self.legs.append(Leg((velocity_dps[0], velocity_dps[1]), steady_s, steady_s + self.watch_s))
+        return self.legs[-1].velocity_dps
+
+    def measured(self, trace: Trace, found: Calibration) -> Calibration:
+        """`found` with its speed tables. Steps too fast to watch keep their ratio to the last one seen."""
+        rates_dps = [self._rate_dps(leg, trace, found) for leg in self.legs]
+        tables = []
+        for index, axis in enumerate(self.head.axes):
+            table: list[float] = []
+            excess = 1.0
+            for step, listed_dps in enumerate(axis.speed_steps_dps):
+                rate_dps = rates_dps[step] if step < len(rates_dps) else None
+                if rate_dps is not None and rate_dps[index] > 0:
+                    excess = float(rate_dps[index]) / listed_dps
+                table.append(max([float(f"{listed_dps * excess:.4g}"), *table[-1:]]))
+            tables.append(tuple(table))
+        return replace(found, pan_speeds_dps=tables[0], tilt_speeds_dps=tables[1])
+
+    def _rate_dps(self, leg: Leg, trace: Trace, found: Calibration) -> Floats | None:
+        """The median slope over all pairs of frames, positive the way that the leg was sent."""
+        delay_s = found.delay_s or 0.0
+        sights = trace.sights_between(leg.steady_s + delay_s, leg.end_s + delay_s)
+        if len(sights) < _STEADY_FRAMES - 1:
+            return None
+        optics = Optics.of(found, trace.size_px)
+        rays = [optics.ray(optics.center_px + shift_px) for shift_px in sights[:, 1:3]]
+        angles_deg = np.array([_head_angles_deg(ray, self.origin_deg) for ray in rays])
+        first, second = np.triu_indices(len(sights), 1)
+        slopes = (angles_deg[second] - angles_deg[first]) / (sights[second, :1] - sights[first, :1])
+        return np.asarray(np.median(slopes, axis=0) * np.sign(leg.velocity_dps))
+
+
+def _head_angles_deg(ray: Floats, landmark_deg: Pair) -> Pair:
+    right, up, ahead = ray
+    sine = math.sin(math.radians(landmark_deg[1])) / math.hypot(up, ahead)
+    tilt = math.asin(min(max(sine, -1), 1)) - math.atan2(up, ahead)
+    pan = math.atan2(right, ahead * math.cos(tilt) - up * math.sin(tilt))
+    return landmark_deg[0] - math.degrees(pan), math.degrees(tilt)
