@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from pantrack.algorithms.calibration.settings import MAX_DELAY_S
+from pantrack.drivers.sim.world import WORLDS
 from pantrack.errors import require_range
 
 
@@ -39,12 +41,30 @@ class SimHeadSettings:
 
 @dataclass(frozen=True)
 class SimSettings:
-    world: str = "meadow"
-    seed: int = 0
-    size_px: tuple[int, int] = (640, 480)
-    fps: float = 30.0
-    fov_deg: float = 30.0  # at 1× zoom
-    delay_s: float = 0.06
-    roll_deg: float = 0.0
-    mirrored: bool = False
+    world: str = "meadow"  # what the camera sees
+    seed: int = 0  # picks the landscape and the subjects' paths
+    size_px: tuple[int, int] = (640, 480)  # width, height
+    fps: float = 30.0  # frames a second
+    fov_deg: float = 30.0  # horizontal, at 1× zoom
+    delay_s: float = 0.06  # from exposure to delivery
+    jitter_s: float = 0.0  # the standard deviation of that delay
+    dropped_share: float = 0.0  # of frames, which never arrive
+    exposure_s: float = 0.005  # sets the motion blur
+    noise_levels: float = 2.0  # the sensor's standard deviation, out of 255
+    roll_deg: float = 0.0  # how the camera is mounted: 180 is upside down
+    mirrored: bool = False  # the picture is a mirror image
     head: SimHeadSettings = field(default_factory=SimHeadSettings)
+
+    def __post_init__(self) -> None:
+        WORLDS.resolve(self.world)
+        require_range("seed", self.seed, 0, 2**32)
+        for side_px in self.size_px:
+            require_range("size_px", side_px, 32, 4096)
+        require_range("fps", self.fps, 1, 240)
+        require_range("fov_deg", self.fov_deg, 0.5, 120)
+        require_range("delay_s", self.delay_s, 0, MAX_DELAY_S)
+        require_range("jitter_s", self.jitter_s, 0, 0.1)
+        require_range("dropped_share", self.dropped_share, 0, 0.9)
+        require_range("exposure_s", self.exposure_s, 0, 0.1)
+        require_range("noise_levels", self.noise_levels, 0, 40)
+        require_range("roll_deg", self.roll_deg, -360, 360)
