@@ -1,0 +1,52 @@
+// What is drawn over a frame. `view` maps the camera's pixels to the canvas.
+
+import { CANVAS_FONT, color } from "./dom.js";
+
+export function drawOverlay(context, view, { size_px, aim, detection, predicted_px }) {
+  if (!detection?.box) return;
+  const tint = color(detection.found ? "good" : "warning");
+  if (detection.search_window) {
+    stroke(context, "#ffffff8c", 1, [5, 5], () => context.rect(...view.box(detection.search_window)));
+  }
+  if (aim) drawAim(context, view.point([aim[0] * size_px[0], aim[1] * size_px[1]]));
+  const [x, y, w, h] = view.box(detection.box);
+  stroke(context, tint, 2, detection.found ? [] : [6, 4], () => context.rect(x, y, w, h));
+  if (predicted_px) {
+    stroke(context, color("info"), 2, [], () => context.arc(...view.point(predicted_px), 4, 0, 2 * Math.PI));
+  }
+  const label = `${detection.found ? "Locked" : "Lost"} ${Math.round(detection.score * 100)}%`;
+  drawLabel(context, label, tint, x - 1, y > 22 ? y - 20 : y + h + 2);
+}
+
+export function drawSelection(context, box) {
+  stroke(context, "#fff", 2, [], () => context.rect(...box));
+  context.fillStyle = "#ffffff22";
+  context.fillRect(...box);
+}
+
+function drawAim(context, [x, y]) {
+  stroke(context, "#ffffffcc", 1, [], () => {
+    for (const [dx, dy] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) {
+      context.moveTo(x + 7 * dx, y + 7 * dy);
+      context.lineTo(x + 14 * dx, y + 14 * dy);
+    }
+  });
+}
+
+function drawLabel(context, text, tint, x, y) {
+  context.font = `600 11px ${CANVAS_FONT}`;
+  context.fillStyle = tint;
+  context.fillRect(x, y, context.measureText(text).width + 10, 18);
+  context.fillStyle = color("page");
+  context.fillText(text, x + 5, y + 13);
+}
+
+/** Lines have a dark edge, to show against sky and shadow alike. */
+function stroke(context, tint, width, dashes, trace) {
+  context.beginPath();
+  trace();
+  context.setLineDash(dashes);
+  for (const [strokeStyle, lineWidth] of [["#00000055", width + 2], [tint, width]]) {
+    Object.assign(context, { strokeStyle, lineWidth }).stroke();
+  }
+}
