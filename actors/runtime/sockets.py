@@ -80,8 +80,8 @@ class Sockets:
             socket.bind(self._tcp(socket, address, name, channel))
         except zmq.ZMQError as error:
             raise UserError(
-                f"cannot listen on {address}, port {self._port(name, channel)}: {zmq.strerror(error.errno or 0)};"
-                f" check bus.{host}_host, bus.port and --only"
+                f"cannot listen on {address}, port {self._port(name, channel)}:"
+                f" {zmq.strerror(error.errno or 0)}; check bus.{host}_host, bus.port and --only"
             ) from error
 
     def connect(self, socket: Socket, names: Iterable[str], channel: Channel) -> None:

@@ -1,6 +1,7 @@
 """Plain data into dataclasses and back, strictly: for messages, JSON bodies and the config file."""
 
 import dataclasses
+import re
 import reprlib
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -115,28 +116,32 @@ def parse(kind: type[Kind], data: object) -> Kind:
         return _CONVERTER.structure(data, kind)
     except (cattrs.BaseValidationError, ValueError) as error:
         # A misspelt key also leaves the right one missing, and is the better thing to report.
-        faults = sorted(_faults(error, ""), key=lambda fault: fault.endswith("is missing"))
+        faults = sorted(_faults(error, "", kind), key=lambda fault: fault.endswith("is missing"))
         raise UserError(faults[0]) from None
 
 
-def _faults(error: BaseException, path: str) -> Iterator[str]:
+def _faults(error: BaseException, path: str, root: Any) -> Iterator[str]:
     prefix = f"{path}." if path else ""
     if isinstance(error, cattrs.BaseValidationError):
         for inner in error.exceptions:
             note = next(iter(getattr(inner, "__notes__", ())), None)
-            key = getattr(note, "name", None) or getattr(note, "index", None)
-            yield from _faults(inner, f"{prefix}{key}" if isinstance(key, str) and note != key else path)
+            marks = vars(note) if hasattr(note, "__dict__") else {}  # cattrs notes the field or the key
+            key = marks.get("name", marks.get("index"))
+            yield from _faults(inner, f"{prefix}{key}" if key else path, root)
     elif isinstance(error, cattrs.ForbiddenExtraKeysError):
         wrong = min(map(str, error.extra_fields))
-        yield f"unknown key {prefix + wrong!r:.80}: {_nearest_key(wrong, error.cl)}"
+        yield f"unknown key {prefix + wrong!r:.80}: {_right_key(wrong, error.cl, root)}"
     elif isinstance(error, KeyError):
         yield f"{path} is missing"
-    elif isinstance(error, UserError):  # a class's own check, which begins with the key's name
-        yield f"{prefix}{error}" if " is " in str(error)[:40] else f"{path}: {error}".lstrip(": ")
+    elif isinstance(error, UserError):  # a class's own check, which usually begins with the key
+        yield f"{prefix}{error}" if re.match(r"\w+ is ", str(error)) else f"{path}: {error}".lstrip(": ")
     else:
         yield f"{path or 'the data'} {error}"
 
 
-def _nearest_key(wrong: str, kind: Any) -> str:
+def _right_key(wrong: str, kind: Any, root: Any) -> str:
+    for section in dataclasses.fields(root):
+        if wrong in getattr(section.type, "__dataclass_fields__", ()):
+            return f"it belongs in [{section.name}]"
     names = [field.name for field in dataclasses.fields(kind)]
     return suggest(wrong, names) if names else "leave it out"

@@ -25,6 +25,7 @@ from pantrack.errors import UserError
 HEALTH_S = 0.5
 STOP_S = 2.0  # for each actor to take its Shutdown, and each service to close its files
 ORPHAN_S = 5.0  # with no supervisor left to kill it, a process that will not stop ends itself
+SERVICE_NICENESS = 10  # a viewer must not slow the loop
 
 Service = Callable[[Member], Coroutine[Any, Any, None]]
 
@@ -79,6 +80,8 @@ class Worker:
             else:
                 jobs[name] = partial(part, member)
         self._report(Built())
+        if not self._runners:  # only now, because the others wait for its imports
+            os.nice(SERVICE_NICENESS)
         await self._go.wait()
         if self._stop.is_set():
             return

@@ -1,9 +1,16 @@
 """A private bus for each test. Import the fixture: `from support.bus import bus_dir`."""
 
+import asyncio
+import functools
 import tempfile
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pytest
+
+from pantrack.actors.runtime.member import Member
+from pantrack.actors.runtime.settings import BusSettings
+from pantrack.actors.runtime.sockets import Sockets
 
 
 @pytest.fixture
@@ -14,3 +21,44 @@ def bus_dir(monkeypatch):
         monkeypatch.setenv("XDG_CONFIG_HOME", f"{folder}/config")
         monkeypatch.setenv("XDG_STATE_HOME", f"{folder}/state")
         yield Path(folder, "bus")
+
+
+def in_loop(test):
+    """Run an async test."""
+
+    @functools.wraps(test)
+    def run(*args, **kwargs):
+        asyncio.run(test(*args, **kwargs))
+
+    return run
+
+
+async def until(condition, timeout_s=20):
+    """Wait for a condition, and return its value."""
+    async with asyncio.timeout(timeout_s):
+        while not (value := condition()):
+            await asyncio.sleep(0.005)
+    return value
+
+
+@contextmanager
+def joined(*names, settings=None):
+    """Members of one process, as a worker would make them. Each has `reports`, for its supervisor."""
+    settings = settings or BusSettings()
+    with ExitStack() as held:
+        sockets = held.enter_context(closing(Sockets(settings, names)))
+        sockets.directory.claim(list(names), settings, held)
+        members = []
+        for name in names:
+            reports = []
+            members.append(held.enter_context(closing(Member(name, sockets, reports.append))))
+            members[-1].reports = reports
+        yield members
+
+
+async def until_heard(member, message, heard):
+    """Repeat a message until a new subscriber has joined, then forget what that has heard."""
+    await until(lambda: member.publish(message) and heard)
+    last = member.publish(message)
+    await until(lambda: heard[-1].seq == last.seq)
+    heard.clear()

@@ -13,6 +13,7 @@ from pantrack.algorithms.trackers import TRACKERS
 from pantrack.config import Config
 from pantrack.config.loading import default_path, load, with_values
 from pantrack.config.store import Store
+from pantrack.drivers.sim.world import WORLDS
 from pantrack.errors import UserError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,6 +30,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "weights": ("tracker.weights_dir", {"metavar": "DIR", "help": "NanoTrack's ONNX files."}),
     "controller": ("control.law", {"metavar": "NAME", "help": f"One of {', '.join(LAWS.paths)}."}),
     "shot": ("control.shot", {"metavar": "NAME", "help": f"One of {', '.join(SHOTS.paths)}."}),
+    "world": ("sim.world", {"metavar": "NAME", "help": f"One of {', '.join(WORLDS.paths)}."}),
     "record": ("record.file", {"metavar": "F.mcap", "help": "Record every message and frame."}),
     "listen": (
         "console.listen",

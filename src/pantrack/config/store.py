@@ -18,8 +18,8 @@ from pantrack.errors import UserError
 class Store:
     path: Path
 
-    def save(self, section: str, values: Mapping[str, Any]) -> None:
-        """`section` is dotted, and None removes a key. The file is left alone unless the result is valid."""
+    def save(self, sections: Mapping[str, Mapping[str, Any]]) -> None:
+        """Sections are dotted, and None removes a key. The file is left alone unless the result is valid."""
         import tomlkit
 
         folder = self.path.resolve().parent
@@ -34,7 +34,8 @@ class Store:
                 text = read_text(self.path) if self.path.exists() else f"version = {VERSION}\n"
                 from_toml(text, self.path)  # it may have been edited since it was loaded
                 document = tomlkit.parse(text)
-                put(document, section, values)
+                for section, values in sections.items():
+                    put(document, section, values)
                 text = tomlkit.dumps(document)
                 from_toml(text, self.path)
                 with replacing(self.path) as draft:

@@ -46,7 +46,7 @@ class _Plan:
         put(data, section, values)
         self.config = from_data(data)
         if self.store:
-            self.store.save(section, values)
+            self.store.save({section: values})
 
     def stop_head(self) -> None:
         from pantrack.actors.ptu.port import stop_head

@@ -2,20 +2,16 @@
 
 import asyncio
 import json
-import os
 import sys
 from functools import partial
 from pathlib import Path
 
 from pantrack.actors.runtime.directory import BusDirectory
-from pantrack.actors.runtime.supervisor import SERVICES
 from pantrack.actors.runtime.worker import Driven, Service, Worker
 from pantrack.assembly import ACTORS
 from pantrack.config import Config
 from pantrack.config.loading import from_data
 from pantrack.errors import UserError
-
-SERVICE_NICENESS = 10  # a viewer must not slow the loop
 
 
 def build(config: Config, name: str) -> Driven | Service:
@@ -47,8 +43,6 @@ def main() -> None:
     if line := sys.stdin.buffer.readline():
         setup = json.loads(line)
         config, names = from_data(setup["config"]), setup["names"]
-        if SERVICES.issuperset(names):
-            os.nice(SERVICE_NICENESS)
         worker = Worker(names, partial(build, config))
         asyncio.run(worker.run(config.bus, Path(setup["state_folder"]), setup["report_fd"]))
 
