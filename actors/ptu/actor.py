@@ -4,28 +4,18 @@ import math
 from dataclasses import dataclass, replace
 
 from pantrack.actors.base import Actor
-from pantrack.actors.events import (
-    Checkpoint,
-    Event,
-    PortData,
-    PortLost,
-    PortOpened,
-    PortWrite,
-    Save,
-    Shutdown,
-    Tick,
-)
+from pantrack.actors.events import Checkpoint, Event, PortData, PortLost, PortOpened, Save
 from pantrack.actors.messages import Command, HeadStatus, Notice, Pose, Status, Written
+from pantrack.actors.ptu.connection import Connection
 from pantrack.actors.ptu.mount import Mount
-from pantrack.actors.requests import JOG_HOLD_S, Jog, Resume, SetLimits, Stop, Zero, Zoom
+from pantrack.actors.requests import JOG_HOLD_S, Jog, Request, Resume, SetLimits, Stop, Zero, Zoom
 from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.calibration.settings import Calibration
-from pantrack.algorithms.control.fence import UNLIMITED, Fence, Region
+from pantrack.algorithms.control.fence import Fence
 from pantrack.algorithms.control.servo import Path, Servo
 from pantrack.algorithms.control.trace import Trace
-from pantrack.drivers.heads import HEADS
-from pantrack.drivers.heads.base import Homed, Trouble, ZeroLost
-from pantrack.drivers.heads.settings import MAX_ANGLE_DEG, PtuSettings, require_span
+from pantrack.drivers.heads.base import Homed, ZeroLost
+from pantrack.drivers.heads.settings import PtuSettings
 from pantrack.errors import UserError, require_range
 
 COMMAND_LIFE_S = 0.27  # leaves time for the stop to cross the line within 0.3 s
@@ -33,19 +23,17 @@ MAX_LEAD_S = 0.3  # a command dated further ahead comes from another clock
 MAX_AGE_S = 5.0
 MAX_FIGURE = 1e6  # no real angle, speed or acceleration comes near it
 STATUS_PERIOD_S = 0.25
+NO_ZERO = "the head does not know its zero: send home, or jog it to its zero and send zero"
 
 
 @dataclass
 class PtuState:
+    """Limits and the lasting zero are not here: they are saved in the config, which the user may edit."""
+
     referenced: bool
-    zero_deg: Pair  # in the head's own angles
-    homed_zero_deg: Pair  # what the zero goes back to after homing
-    pan_limits_deg: Pair | None
-    tilt_limits_deg: Pair | None
     stopped: bool = False
-    has_connected: bool = False
     tried_homing: bool = False  # unasked, since the zero was lost
-    counts_from_home: bool = True  # the head's own angles are the same as after homing
+    passing_zero_deg: Pair | None = None  # set by hand on a lost count, so good only while that count lasts
 
 
 class Ptu(Actor):
@@ -58,62 +46,37 @@ class Ptu(Actor):
             raise UserError("no head is chosen: give --ptu, such as flir:/dev/ttyUSB0 or loopback")
         self._settings = settings
         self._calibration = calibration
-        self._head = HEADS.load(settings.head)(settings)
-        self.state = PtuState(
-            self._head.knows_zero,
-            settings.zero_deg,
-            settings.zero_deg,
-            settings.pan_limits_deg,
-            settings.tilt_limits_deg,
-            counts_from_home=self._head.knows_zero,
-        )
-        self._mount = self._current_mount()
+        self._connection = Connection(settings)
+        self._head = self._connection.head
+        self.state = PtuState(referenced=self._head.knows_zero)
+        self._mount = Mount(settings)
         self._out: list[Event] = []
-        self._port_open = False
-        self._trouble = ""
-        self._give_up_s = math.inf  # on the first connection
         self._servo: Servo | None = None
         self._trace: Trace | None = None
         self._expires_s = math.inf
         self._jogging = False
         self._dead_until_s = -math.inf  # commands dated before this are not obeyed
         self._unanswered: tuple[int, float, int] | None = None  # frame, capture time, orders sent before it
-        self._status: HeadStatus | None = None
+        self._told_no_zero = False
         self._status_key: object = None
-        self._status_s = -math.inf
+        self._status_due_s = -math.inf
 
     def handle(self, event: Event, now_s: float) -> list[Event]:
         if now_s >= self._expires_s:
             self._halt(now_s)
-        match event:
-            case PortData(data) if self._port_open:
-                self._head.receive(data, now_s)
-            case Tick() if now_s >= self._give_up_s and not self.state.has_connected:
-                cause = self._trouble or "the head does not answer: check its power and cable"
-                raise UserError(f"{self._settings.device}: {cause}")
-            case Command():
-                self._obey(event, now_s)
-            case Status() if event.calibration != self._calibration:
-                self._calibration = event.calibration
-                self._configure()
-            case PortOpened():
-                self._head.close()
-                self._port_open, self._give_up_s = True, now_s + self._head.connect_s
-                self._head.open(now_s)
-            case PortLost(reason):
-                self._head.close()
-                self._port_open, self._give_up_s = False, now_s
-                self._report(reason)
-            case Stop() | Resume() | Jog() | Zoom() | Zero() | SetLimits():
-                self._serve(event, now_s)
-            case Shutdown():
-                self._port_open, was_open = False, self._port_open
-                if was_open:
-                    self._head.halt(now_s)
-        self._sync(now_s)  # before the step, so that a new servo never plans without its fence
-        if self._port_open:
-            self._head.step(now_s)
-            self._sync(now_s)
+        if isinstance(event, Command):
+            self._obey(event, now_s)
+        elif isinstance(event, Request):
+            self._serve(event, now_s)
+        elif not isinstance(event, Status):
+            self._connection.take(event, now_s)
+        elif event.calibration != self._calibration:
+            self._calibration = event.calibration
+            self._configure()
+        self._hear_driver(now_s)  # before it steps, so that it never plans with a lost zero
+        self._home_unasked(now_s)
+        self._connection.step(now_s)
+        self._hear_driver(now_s)
         self._publish(now_s)
         out, self._out = self._out, []
         return out
@@ -121,7 +84,7 @@ class Ptu(Actor):
     # Commands and requests
 
     def _obey(self, command: Command, now_s: float) -> None:
-        servo = self._servo
+        servo, mount = self._servo, self._mount
         if not servo or self.state.stopped or self._jogging or self._head.homing:
             return
         in_date = max(self._dead_until_s, now_s - MAX_AGE_S) <= command.time_s <= now_s + MAX_LEAD_S
@@ -133,205 +96,147 @@ class Ptu(Actor):
             if command.find_reference and servo.abilities.can_home:
                 self._head.home(now_s)
             return
-        mount = self._mount
-        servo.follow(
-            Path(
-                command.time_s,
-                mount.to_head(command.angle_deg) if command.angle_deg else None,
-                mount.rate(command.velocity_dps),
-                mount.rate(command.accel_dps2),
-                math.inf if command.max_speed_dps is None else command.max_speed_dps,
-            )
-        )
+        angle_deg = mount.to_head(command.angle_deg) if command.angle_deg else None
+        motion = mount.rate(command.velocity_dps), mount.rate(command.accel_dps2)
+        top_dps = math.inf if command.max_speed_dps is None else command.max_speed_dps
+        servo.follow(Path(command.time_s, angle_deg, *motion, top_dps))
         self._expires_s = min(command.expires_s, now_s + COMMAND_LIFE_S)
         if command.frame_id is not None and command.capture_s is not None:
             self._unanswered = command.frame_id, command.capture_s, servo.model.orders
 
-    def _serve(self, request: Event, now_s: float) -> None:
-        state = self.state
+    def _serve(self, request: Request, now_s: float) -> None:
         match request:
             case Stop():
-                state.stopped = True
+                self.state.stopped = True
                 self._halt(now_s)
-            case Resume():
-                if state.stopped:
-                    state.stopped, self._dead_until_s = False, now_s
+                self._keep()
+            case Resume() if self.state.stopped:
+                self.state.stopped, self._dead_until_s = False, now_s
+                self._keep()
             case Jog(velocity_dps):
-                if state.stopped:
+                if self.state.stopped:
                     raise UserError("the head is stopped: send resume first")
                 for speed_dps in velocity_dps:
-                    require_range("the jog speed", speed_dps, -MAX_ANGLE_DEG, MAX_ANGLE_DEG)
+                    require_range("the jog speed", speed_dps, -MAX_FIGURE, MAX_FIGURE)
                 self._ready().follow(Path(now_s, None, self._mount.rate(velocity_dps)))
-                self._jogging, self._expires_s = True, now_s + JOG_HOLD_S
-                return
+                self._jogging, self._expires_s, self._unanswered = True, now_s + JOG_HOLD_S, None
             case Zoom(zoom):
                 servo = self._ready()
                 if servo.abilities.max_zoom == 1:
                     raise UserError("this head has no zoom: set the lens by hand, then calibrate")
                 require_range("zoom", zoom, 1, servo.abilities.max_zoom)
                 servo.zoom = zoom
-                return
             case Zero():
                 self._set_zero(now_s)
             case SetLimits(pan_deg, tilt_deg):
-                require_span("the pan limit", pan_deg)
-                require_span("the tilt limit", tilt_deg)
-                state.pan_limits_deg, state.tilt_limits_deg = pan_deg, tilt_deg
-                self._halt(now_s)  # the goal in force may lie outside the new limits
+                self._settings = replace(self._settings, pan_limits_deg=pan_deg, tilt_limits_deg=tilt_deg)
                 self._out.append(Save("ptu", {"pan_limits_deg": pan_deg, "tilt_limits_deg": tilt_deg}))
-        self._keep()
+                self._halt(now_s)  # the goal in force may lie outside the new limits
+                self._configure()
 
     def _set_zero(self, now_s: float) -> None:
         pan, tilt, _ = self._ready().model.motors
         if max(pan.rests_s, tilt.rests_s) > now_s:
             raise UserError("the head is moving: let it come to rest, then set zero")
-        state = self.state
-        state.zero_deg, state.referenced = (pan.load_at(now_s)[0], tilt.load_at(now_s)[0]), True
-        state.tried_homing = False
-        if state.counts_from_home:  # otherwise these angles mean nothing at the next start
-            state.homed_zero_deg = state.zero_deg
-            self._out.append(Save("ptu", {"zero_deg": state.zero_deg}))
+        state, zero_deg = self.state, (pan.load_at(now_s)[0], tilt.load_at(now_s)[0])
+        if state.referenced and state.passing_zero_deg is None:
+            self._settings = replace(self._settings, zero_deg=zero_deg)
+            self._out.append(Save("ptu", {"zero_deg": zero_deg}))
+        else:
+            state.referenced, state.tried_homing, state.passing_zero_deg = True, False, zero_deg
         self._halt(now_s)
         self._dead_until_s = now_s
+        self._keep()
 
     def _ready(self) -> Servo:
         if self._head.homing:
             raise UserError("the head is homing: wait until it has finished")
         if not self._servo:
-            raise UserError(self._trouble or "the head is not connected yet: try again in a moment")
+            raise UserError(
+                self._connection.trouble or "the head is not connected yet: try again in a moment"
+            )
         return self._servo
 
     def _halt(self, now_s: float) -> None:
+        self._forget_path()
+        self._connection.halt(now_s)
+
+    def _forget_path(self) -> None:
         self._expires_s, self._jogging, self._unanswered = math.inf, False, None
         if self._servo:
             self._servo.follow(None)
-        if self._port_open:
-            self._head.halt(now_s)
 
     # The driver
 
-    def _sync(self, now_s: float) -> None:
-        """Pass on what the driver has sent and said, and notice when it connects or disconnects."""
-        head, state = self._head, self.state
-        outputs, head.outbox = head.outbox, []
-        for output in outputs:
-            match output:
-                case bytes():
-                    self._out.append(PortWrite(output))
-                case Trouble(text):
-                    self._report(text)
-                case ZeroLost(cause):
-                    if state.referenced:
-                        self._out.append(
-                            Notice(self.name, "error", f"{cause}, so its zero is lost: {_REZERO}")
-                        )
-                        self._trouble = self._trouble or cause  # said already
+    def _hear_driver(self, now_s: float) -> None:
+        state = self.state
+        if self._head.servo is not self._servo:
+            self._forget_path()
+            self._servo = self._head.servo
+            self._trace = Trace(self._servo.model.motors, now_s) if self._servo else None
+            self._configure()
+        while outputs := self._connection.outputs(now_s):
+            for output in outputs:
+                if isinstance(output, Event):
+                    self._out.append(output)
+                elif isinstance(output, Homed):
+                    state.referenced, state.tried_homing, state.passing_zero_deg = True, False, None
+                    self._keep()
+                elif isinstance(output, ZeroLost) and state.referenced:
+                    state.referenced, self._told_no_zero = False, True
+                    self._out.append(Notice(self.name, "warning", f"{output.cause}, so {NO_ZERO}"))
+                    if self._servo:
                         self._halt(now_s)
-                    state.referenced = state.counts_from_home = False
                     self._keep()
-                case Homed():
-                    state.referenced = state.counts_from_home = True
-                    state.zero_deg, state.tried_homing = state.homed_zero_deg, False
-                    self._keep()
-        if head.servo is not self._servo:
-            self._servo = head.servo
-            self._expires_s, self._jogging, self._unanswered = math.inf, False, None
-            self._trace = Trace(head.servo.model.motors, now_s) if head.servo else None
-            if head.servo:
-                if self._trouble and state.has_connected and state.referenced:
-                    self._out.append(Notice(self.name, "info", "the head is connected again"))
-                self._trouble, state.has_connected = "", True
-                self._keep()
-        wants_homing = self._settings.auto_home and not (
-            state.referenced or state.tried_homing or state.stopped
-        )
-        if (
-            wants_homing
-            and head.servo
-            and head.servo.abilities.can_home
-            and not head.servo.path
-            and not head.homing
-        ):
-            state.tried_homing = True
-            self._keep()
-            head.home(now_s)
-        if head.outbox:
-            self._sync(now_s)
 
-    def _report(self, trouble: str) -> None:
-        if not self._trouble and self.state.has_connected:
-            self._out.append(Notice(self.name, "error", trouble))
-        self._trouble = trouble
+    def _home_unasked(self, now_s: float) -> None:
+        state, servo = self.state, self._servo
+        if state.referenced or not servo or self._head.homing:
+            return
+        if self._settings.auto_home and servo.abilities.can_home and not state.tried_homing:
+            if not (state.stopped or self._jogging):
+                state.tried_homing = True
+                self._keep()
+                self._head.home(now_s)
+        elif not self._told_no_zero:
+            self._told_no_zero = True
+            self._out.append(Notice(self.name, "warning", NO_ZERO))
 
     def _keep(self) -> None:
-        """The state has changed."""
         self._configure()
         self._out.append(Checkpoint())
 
     def _configure(self) -> None:
-        self._mount = mount = self._current_mount()
+        self._mount = Mount(self._settings, self.state.passing_zero_deg)
         self._status_key = None
-        if not self._servo:
-            return
-        calibration = self._calibration
-        self._servo.calibrate(
-            calibration.backlash_deg, (calibration.pan_speeds_dps, calibration.tilt_speeds_dps)
-        )
-        zones = tuple(mount.region_to_head((zone.pan_deg, zone.tilt_deg)) for zone in self._settings.keep_out)
-        fence = Fence(mount.region_to_head(self._limits_deg()), zones)
-        self._servo.fence = fence if self.state.referenced else Fence()
-
-    def _current_mount(self) -> Mount:
-        signs = (-1.0 if self._settings.invert_pan else 1.0, -1.0 if self._settings.invert_tilt else 1.0)
-        return Mount(signs, self.state.zero_deg)
-
-    def _limits_deg(self) -> Region:
-        return self.state.pan_limits_deg or UNLIMITED, self.state.tilt_limits_deg or UNLIMITED
+        if self._servo:
+            measured = self._calibration
+            self._servo.calibrate(measured.backlash_deg, (measured.pan_speeds_dps, measured.tilt_speeds_dps))
+            self._servo.fence = self._mount.fence() if self.state.referenced else Fence()
 
     # Messages out
 
     def _publish(self, now_s: float) -> None:
-        head, state, out = self._head, self.state, self._out
-        if self._unanswered and self._servo and self._servo.model.orders > self._unanswered[2]:
+        servo, state, mount, out = self._servo, self.state, self._mount, self._out
+        if self._unanswered and servo and servo.model.orders > self._unanswered[2]:
             out.append(Written(self._unanswered[0], self._unanswered[1], now_s))
             self._unanswered = None
-        key = (self._servo, self._jogging, head.homing, self._trouble)
-        if key != self._status_key:
-            self._status_key, self._status, self._status_s = key, self._head_status(), -math.inf
-            lost = "" if state.referenced or head.homing else f"the head does not know its zero: {_REZERO}"
-            self.fault = self._trouble or lost
-        if now_s >= self._status_s and self._status:
-            out.append(self._status)
-            self._status_s = now_s + STATUS_PERIOD_S
-        wake_s = min(head.wake_s, self._expires_s, self._status_s)
+        homing, trouble = self._head.homing, self._connection.trouble
+        key = self._jogging, homing, trouble
+        if key != self._status_key or now_s >= self._status_due_s:
+            self._status_key, self._status_due_s = key, now_s + STATUS_PERIOD_S
+            self.fault = trouble or ("" if state.referenced or homing else NO_ZERO)
+            abilities = mount.abilities(servo.abilities) if servo else None
+            limits_deg = mount.limits_deg(abilities)
+            out.append(
+                HeadStatus(abilities, state.referenced, state.stopped, self._jogging, homing, *limits_deg)
+            )
+        wake_s = min(self._connection.wake_s, self._expires_s, self._status_due_s)
         if self._trace:
-            mount = self._mount
             for time_s, angle_deg, velocity_dps, zoom in self._trace.take(now_s):
                 out.append(Pose(time_s, mount.to_user(angle_deg), mount.rate(velocity_dps), zoom))
             wake_s = min(wake_s, self._trace.due_s)
-        if not state.has_connected:
-            wake_s = min(wake_s, self._give_up_s)
         self.wake_s = max(wake_s, now_s + 1e-4)
-
-    def _head_status(self) -> HeadStatus:
-        abilities = self._servo.abilities if self._servo else None
-        travel: Region = ((-MAX_ANGLE_DEG, MAX_ANGLE_DEG),) * 2
-        if abilities:
-            pan, tilt = abilities.axes
-            travel = self._mount.region_to_user((pan.travel_deg, tilt.travel_deg))
-            axes = replace(pan, travel_deg=travel[0]), replace(tilt, travel_deg=travel[1])
-            abilities = replace(abilities, axes=axes)
-        pan_deg, tilt_deg = (
-            (max(own[0], user[0]), min(own[1], user[1]))
-            for own, user in zip(travel, self._limits_deg(), strict=True)
-        )
-        state = self.state
-        return HeadStatus(
-            abilities, state.referenced, state.stopped, self._jogging, self._head.homing, pan_deg, tilt_deg
-        )
-
-
-_REZERO = "send home, or jog it to its zero and send zero"
 
 
 def _is_sane(command: Command) -> bool:

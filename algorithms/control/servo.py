@@ -40,7 +40,7 @@ class Move(NamedTuple):
 def closing_dps(
     gap_deg: float, target_dps: float, axis: AxisAbilities, accel: float, delay_s: float
 ) -> float:
-    """The fastest way to gain on a target ahead: hold that speed for `delay_s`, brake, and just not pass it."""
+    """The fastest way to gain on a target ahead: hold it for `delay_s`, brake, and just not pass."""
 
     def on_ramp(room_deg: float) -> float:
         return accel * (math.sqrt(delay_s * delay_s + 2 * room_deg / accel) - delay_s)

@@ -9,7 +9,7 @@ from pantrack.errors import UserError, require_range
 MAX_ANGLE_DEG = 3600.0  # ten turns
 
 
-def require_span(name: str, span_deg: Pair | None) -> None:
+def _require_span(name: str, span_deg: Pair | None) -> None:
     if span_deg is None:
         return
     low, high = span_deg
@@ -27,8 +27,8 @@ class KeepOut:
     tilt_deg: Pair  # [down, up]
 
     def __post_init__(self) -> None:
-        require_span("pan_deg", self.pan_deg)
-        require_span("tilt_deg", self.tilt_deg)
+        _require_span("pan_deg", self.pan_deg)
+        _require_span("tilt_deg", self.tilt_deg)
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ class PtuSettings:
             require_range("baud", self.baud, 2400, 4_000_000)
         for angle_deg in self.zero_deg:
             require_range("zero_deg", angle_deg, -MAX_ANGLE_DEG, MAX_ANGLE_DEG)
-        require_span("pan_limits_deg", self.pan_limits_deg)
-        require_span("tilt_limits_deg", self.tilt_limits_deg)
+        _require_span("pan_limits_deg", self.pan_limits_deg)
+        _require_span("tilt_limits_deg", self.tilt_limits_deg)
 
     @property
     def head(self) -> str:

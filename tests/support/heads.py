@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pantrack.actors.events import PortOpened
 from pantrack.actors.messages import Command, HeadStatus, Pose, Truth
 from pantrack.actors.ptu.actor import Ptu
 from pantrack.actors.runtime.virtual import VirtualRunner
@@ -50,6 +51,13 @@ class Bench:
         while self.status.abilities is None:
             assert self.now_s < deadline_s, self.ptu.fault
             self.run_for(0.01)
+
+    def restart(self):
+        """Replace the PTU actor with a new one that has only its checkpoint."""
+        snapshot = self.ptu.snapshot()
+        self.ptu = self.runner.actors[0] = Ptu(self.settings, self.calibration)
+        self.ptu.restore(snapshot)
+        self.send(PortOpened())
 
     def seen(self, kind, since_s=-np.inf):
         return [event for time_s, event in self.log if isinstance(event, kind) and time_s >= since_s]

@@ -83,7 +83,8 @@ class FlirFake(Fake):
             case "CV" | "CI":
                 self.velocity_mode = word == "CV"
             case "C":
-                return f"* {'pure velocity' if self.velocity_mode else 'independent (default)'} speed control mode"
+                mode = "pure velocity" if self.velocity_mode else "independent (default)"
+                return f"* {mode} speed control mode"
             case "V":
                 return f"* {VERSION}"
             case "R":
