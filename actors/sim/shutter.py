@@ -71,9 +71,14 @@ class Shutter(Actor):
 
     def true_box(self, frame_id: int, subject: int = 0) -> Box | None:
         """Where a subject is in one of the latest frames, as `View.box` gives it."""
+        exposure = self.exposure(frame_id)
+        return self.view.box(exposure.world_s, exposure.angle_deg, exposure.zoom, subject)
+
+    def exposure(self, frame_id: int) -> Exposure:
+        """The truth about one of the latest frames."""
         for exposure in reversed(self._exposures):
             if exposure.frame_id == frame_id:
-                return self.view.box(exposure.world_s, exposure.angle_deg, exposure.zoom, subject)
+                return exposure
         raise KeyError(frame_id)
 
     def _tick(self, now_s: float) -> list[Event]:

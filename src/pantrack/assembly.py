@@ -16,7 +16,7 @@ def _camera(config: Config) -> Actor:
         return SimCamera(config.sim)
     from pantrack.actors.camera import Camera
 
-    return Camera(config.camera)
+    return Camera()
 
 
 def _detector(config: Config) -> Actor:

@@ -19,7 +19,7 @@ from pantrack.drivers.sim.world.view import View
 _CELL_PX = 8  # rays are traced this far apart; between them the error is under 0.05 px
 _WALL = (196, 202, 206)
 _GRAIN_SIDE_PX, _GRAIN_PER_MAP_PX, _GRAIN_LEVELS = 512, 12, 9.0  # the fine texture that zooming in reveals
-_GRAIN_FROM, _GRAIN_FULL = 2.0, 4.0  # it fades in between these enlargements of the map
+_GRAIN_FROM, _GRAIN_FULL = 3.0, 14.0  # it fades in between these enlargements of the map
 _LIGHT_COLUMNS = 9
 _MID_GREY = 128
 
