@@ -39,7 +39,7 @@ class KernelFilter:
             weight = eigenvalues + np.float32(1e-6)  # so that no frequency is 0 / 0
             numerator, denominator = self._label * weight, (eigenvalues + self._ridge) * weight
         else:
-            numerator, denominator = self._label / (eigenvalues + self._ridge), 1
+            numerator, denominator = self._label / (eigenvalues + self._ridge), np.ones_like(eigenvalues)
         self._numerator += rate * (numerator - self._numerator)
         self._denominator += rate * (denominator - self._denominator)
 

@@ -52,7 +52,7 @@ def color_names(patch: NDArray[np.uint8], table: NDArray[np.float32]) -> NDArray
 
 
 def _parse(examples: list[str]) -> NDArray[np.float64]:
-    return np.array([list(bytes.fromhex(example)) for example in examples]) / 255
+    return np.array([list(bytes.fromhex(example)) for example in examples], np.float64) / 255.0
 
 
 def _lab(rgb: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -42,7 +42,8 @@ def _phase_slopes(shape: Shape) -> tuple[Spectrum, Spectrum]:
 def recentered(spectrum: Spectrum, shape: Shape, dx: float, dy: float) -> Spectrum:
     """The spectrum of planes of `shape` as if they had been cut (dx, dy) samples further on."""
     down, across = _phase_slopes(shape)
-    return spectrum * (np.exp(down * float(dy)) * np.exp(across * float(dx)))
+    shifted: Spectrum = spectrum * (np.exp(down * float(dy)) * np.exp(across * float(dx)))
+    return shifted
 
 
 def vertex_offset(before: float, peak: float, after: float) -> float:

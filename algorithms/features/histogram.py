@@ -26,7 +26,8 @@ def histogram(bins: ColorBins, bits: int = HISTOGRAM_BITS) -> PerBin:
 def likelihood(subject: PerBin, others: PerBin) -> PerBin:
     """For each bin, the share of its pixels that are the subject's; a half for a colour never seen."""
     unseen = np.float32(1e-3)
-    return (subject + unseen) / (subject + others + 2 * unseen)
+    share: PerBin = (subject + unseen) / (subject + others + 2 * unseen)
+    return share
 
 
 def window_sums(votes: NDArray[np.float32], width: int, height: int) -> NDArray[np.float32]:

@@ -36,7 +36,7 @@ class ColorReduction:
 
 
 class ActTracker(CskTracker):
-    recipe = replace(CskTracker.recipe, average_apart=True)
+    recipe = replace(CskTracker.recipe, cells=54, average_apart=True)
 
     def _features(self, patch: Image) -> Planes:
         table = computed_table() if self.assets.color_names is None else self.assets.color_names

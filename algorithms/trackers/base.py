@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
-from pantrack.algorithms.kalman import Kalman, step_noise
+from pantrack.algorithms.kalman import Kalman
 from pantrack.algorithms.trackers.inputs import checked_box, checked_frame, trackable_part
 from pantrack.algorithms.trackers.settings import TrackerSettings
 from pantrack.errors import UserError
@@ -18,9 +18,10 @@ Image = NDArray[np.uint8]  # BGR (h, w, 3) or grey (h, w)
 
 # The tracker's own prediction, in pixels and frames.
 _START_SIGMAS = (1.0, 3.0, 0.3)
-_PROCESS_NOISE = np.diag([4.0, 1.0, 0.0]) + step_noise(0.01)
+_PROCESS_NOISE = np.diag([4.0, 1.0, 0.0])
 _MEASUREMENT_VARIANCE = 1.0
-_PERSISTENCE = np.array([1.0, 0.6, 0.0])  # speed and acceleration fade, so a lost subject does not fly off
+# Hand-held motion changes too fast to extrapolate in full, and a lost subject must not fly off.
+_PERSISTENCE = np.array([1.0, 0.6, 0.0])  # of position, speed and acceleration, from one frame to the next
 
 
 @dataclass(frozen=True, slots=True)

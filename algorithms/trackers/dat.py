@@ -20,6 +20,7 @@ from pantrack.algorithms.features.patch import as_bgr, as_grey, sample_patch
 from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackResult, in_view, zoomed
 
 DIAGONAL_PX = 75  # the subject's, in the resampled patch
+MIN_SIDE_PX = 8  # there too; a thinner subject is stretched, or its colours would be mostly its background's
 SEARCH_MARGIN = 2.0  # added to each of the subject's sides, in lengths of its longer one
 MIN_MARGIN_PX = 24  # a tiny subject still needs room to move
 SURROUND_RATIO = 1.9
@@ -31,9 +32,12 @@ SCALE_RATE = 0.2  # λs
 MAX_SCALE_STEP = 1.15  # a segment that differs from the box by more is not trusted
 CORE_RATIO = 0.6  # the middle of a box, which is surely the subject
 THRESHOLD_LEVELS = 20
-FOUND_SCORE = 0.6
+FOUND_SCORE = 0.7
 CLEAR_CONTRAST = 0.3  # of the usual contrast with the surroundings; any less lowers the score
 USUAL_CONTRAST_RATE = 0.02
+
+# Each bin's place among 8 bins a channel.
+_COARSE_BINS = np.ravel_multi_index(tuple(np.indices((16, 16, 16)) // 2), (8, 8, 8)).ravel()
 
 
 def adaptive_threshold(subject: Planes, surround: Planes) -> float:
@@ -101,8 +105,8 @@ class DatTracker(Tracker):
         votes[real.slices] = table.take(bins[real.slices])
         subject, distractors = _candidates(votes, expected)
 
-        (x, y), step_px = hint.center_px, self._step_px
-        center = x + (subject.x - expected.x) * step_px, y + (subject.y - expected.y) * step_px
+        (x, y), (w, h) = hint.center_px, self._size
+        center = x + (subject.x - expected.x) * w / subject.w, y + (subject.y - expected.y) * h / subject.h
         contrast = _contrast(votes, subject, real) if in_view(Box.around(center, self._size), frame) else 0.0
         own = histogram(bins[subject.overlap(real).slices])
         stands_out = min(contrast / (CLEAR_CONTRAST * self._usual_contrast + 1e-3), 1.0)
@@ -140,19 +144,16 @@ class DatTracker(Tracker):
             )
             self._size = w, h
 
-    @property
-    def _step_px(self) -> float:
-        w, h = self._size
-        return max(math.hypot(w, h), MIN_MARGIN_PX) / DIAGONAL_PX
-
     def _look(self, frame: Image, center: tuple[float, float]) -> tuple[Image, Box, Box]:
         """The search patch and, in its pixels, the part that is inside the frame and the subject's box."""
-        step_px = self._step_px
-        w, h = (max(round(side / step_px), 3) for side in self._size)
+        step_px = max(math.hypot(*self._size), MIN_MARGIN_PX) / DIAGONAL_PX
         margin = round(max(SEARCH_MARGIN * max(self._size), MIN_MARGIN_PX) / step_px / 2)
+        w, h = (max(round(side / step_px), MIN_SIDE_PX) for side in self._size)
         columns, rows = w + 2 * margin, h + 2 * margin
-        window = self._searched = Box.around(center, (columns * step_px, rows * step_px))
-        whole = Box(*(round(edge / step_px) for edge in (-window.x, -window.y, *frame.shape[1::-1])))
+        step_x, step_y = self._size[0] / w, self._size[1] / h
+        window = self._searched = Box.around(center, (columns * step_x, rows * step_y))
+        edges = np.divide((-window.x, -window.y, *frame.shape[1::-1]), (step_x, step_y) * 2)
+        whole = Box(*edges.round().tolist())
         patch = sample_patch(frame, center, window.size, (columns, rows))
         return patch, whole.overlap(Box(0, 0, columns, rows)), Box(margin, margin, w, h)
 
@@ -191,7 +192,8 @@ def _contrast(votes: Planes, subject: Box, real: Box) -> float:
 
 
 def _similarity(first: PerBin, second: PerBin) -> float:
-    """The Bhattacharyya coefficient of two histograms."""
+    """The Bhattacharyya coefficient of two histograms, on coarser bins that forgive a change of light."""
+    first, second = (np.bincount(_COARSE_BINS, counts).astype(np.float32) for counts in (first, second))
     return min(float(np.sqrt(first * second).sum()) / (math.sqrt(first.sum() * second.sum()) + 1e-9), 1.0)
 
 

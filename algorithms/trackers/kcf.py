@@ -2,6 +2,7 @@
 
 from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.features.hog import fhog
+from pantrack.algorithms.features.patch import as_grey
 from pantrack.algorithms.trackers.base import Image
 from pantrack.algorithms.trackers.kernel_tracker import KernelRecipe, KernelTracker
 
@@ -15,7 +16,8 @@ class KcfTracker(KernelTracker):
         learning_rate=0.02,
         cells=24,
         cell_px=4,
+        lost_score=0.18,
     )
 
     def _features(self, patch: Image) -> Planes:
-        return fhog(patch, self.recipe.cell_px)
+        return fhog(as_grey(patch), self.recipe.cell_px)

@@ -26,8 +26,8 @@ MIN_LABEL_SIGMA_CELLS = 0.6  # any sharper, and its peak cannot be placed betwee
 
 COMPARED_RATIO = 1.2  # of the box: a plain subject has nothing to show but its outline
 SHADING_CELLS = 11  # what is smoother than this matches too much of any scene to tell subjects apart
-DETAIL_RATE = 0.5  # of the learning rate, so that what slides in front of the subject is not taken for it
-LOST_BELOW, FOUND_ABOVE = 0.15, 0.25
+DETAIL_RATE = 0.04  # slow, so that what slides in front of the subject is not taken for it
+FOUND_AGAIN_SCORE = 0.25  # stricter than staying found: a search tries many places, and one may match by luck
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class KernelRecipe:
     learning_rate: float
     cells: int  # the window is resampled to about this many cells a side, whatever the subject's size
     cell_px: int = 1
+    lost_score: float = 0.15
     average_apart: bool = False
 
 
@@ -95,10 +96,10 @@ class KernelTracker(Tracker):
         features = self._look(frame, box.center)
         detail = self._detail(features)
         score = _likeness(detail, self._known_detail) if in_view(box, frame) else 0.0
-        self._found = score >= (LOST_BELOW if self._found else FOUND_ABOVE)
+        self._found = score >= (self.recipe.lost_score if self._found else FOUND_AGAIN_SCORE)
         if not self._found:
             return TrackResult(Box.around(expected, self._size), score, False)
-        self._known_detail += DETAIL_RATE * self.recipe.learning_rate * (detail - self._known_detail)
+        self._known_detail += DETAIL_RATE * (detail - self._known_detail)
         self._learn(features, self.recipe.learning_rate)
         return TrackResult(box, score, True)
 

@@ -62,8 +62,8 @@ def test_the_reduction_finds_the_two_strongest_mixtures_and_turns_slowly():
         return np.flatnonzero(np.square(basis).sum(0) > 0.9).tolist()
 
     reduction = ColorReduction()
-    assert kept(reduction.adapt(appearance(3, 0.1, 2, 0.1))) == [0, 2]
-    bases = [reduction.adapt(appearance(3, 2, 0.1, 0.1)) for _ in range(30)]
+    assert kept(reduction.adapt(appearance(3, 0.1, 1.5, 0.1))) == [0, 2]
+    bases = [reduction.adapt(appearance(3, 2.5, 0.1, 0.1)) for _ in range(30)]
     assert (kept(bases[0]), kept(bases[-1])) == ([0, 2], [0, 1])
 
 

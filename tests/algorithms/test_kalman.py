@@ -11,7 +11,8 @@ SIGMAS = (2.0, 5.0, 0.5)
 
 
 def reference_filter(position):
-    reference = kinematic_kf(dim=2, order=2)
+    reference = kinematic_kf(dim=2, order=2, dim_z=2)
+    reference.H = np.eye(6)[[0, 3]]
     reference.x = np.array([position[0], 0, 0, position[1], 0, 0], float)
     reference.P = np.diag(np.square(SIGMAS * 2))
     return reference

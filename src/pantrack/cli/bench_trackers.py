@@ -9,10 +9,10 @@ from pathlib import Path
 import click
 import cv2
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.algorithms.trackers.settings import TrackerSettings
+from pantrack.cli.progress import progress_bar
 from pantrack.drivers.files import replacing
 from pantrack.errors import UserError
 from pantrack.evaluation.tracking.contenders import PEERS, VARIANTS, choose_contenders
@@ -69,7 +69,7 @@ def trackers(
         _file_in(out, "boxes/any")  # a folder that cannot be written is better found before the run
 
     results: Results = defaultdict(dict)
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         task = progress.add_task("", total=sum(len(clip.truth) for clip in clips))
         for clip in clips:
             progress.update(task, description=clip.name)
@@ -101,22 +101,9 @@ def _save_plots(results: Results, clips: list[Clip], out: Path) -> None:
 
     plots.plot_precision(results, out / "precision.png")
     plots.plot_success(results, out / "success.png")
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         for clip in progress.track(clips, description="plots"):
             plots.plot_trajectory(results, clip.name, _file_in(out, f"trajectories/{clip.name}.png"))
-
-
-def _progress_bar() -> Progress:
-    console = Console(stderr=True)
-    return Progress(
-        *Progress.get_default_columns()[1:],
-        MofNCompleteColumn(),
-        TextColumn("{task.description}", markup=False),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        refresh_per_second=2,
-    )
 
 
 def _file_in(folder: Path, name: str) -> Path:

@@ -94,7 +94,7 @@ def _peer(name: str, files: TrackerSettings) -> Callable[[], Contender]:
     if name not in NEED_WEIGHTS:
         return partial(OpenCvTracker, peer.create)
     parameters = peer.Params()
-    parameters.backbone, parameters.neckhead = load_assets(files).network_files or ()
+    parameters.backbone, parameters.neckhead = load_assets(files).network_files or ("", "")
     return partial(OpenCvTracker, partial(peer.create, parameters))
 
 

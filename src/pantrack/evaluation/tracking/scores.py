@@ -70,9 +70,8 @@ def overlaps(first: Boxes, second: Boxes) -> Floats:
     near = np.maximum(first[:, :2], second[:, :2])
     far = np.minimum(first[:, :2] + first[:, 2:], second[:, :2] + second[:, 2:])
     shared = (far - near).clip(0).prod(axis=1)
-    return np.nan_to_num(shared / (first[:, 2:].prod(axis=1) + second[:, 2:].prod(axis=1) - shared)).clip(
-        0, 1
-    )
+    ratios: Floats = shared / (first[:, 2:].prod(axis=1) + second[:, 2:].prod(axis=1) - shared)
+    return np.nan_to_num(ratios).clip(0, 1)
 
 
 def score_clip(truth: Boxes, trace: Trace) -> ClipScore:
