@@ -12,7 +12,7 @@ from pantrack.actors.console.monitor import Monitor
 from pantrack.actors.console.sockets import conversation
 from pantrack.actors.console.steering import jog_velocity_dps
 from pantrack.actors.messages import HeadStatus, Pose, Status
-from pantrack.actors.requests import Jog, Request
+from pantrack.actors.requests import Jog, Request, Stop
 from pantrack.actors.runtime.client import BusClient, NoAnswer
 from pantrack.actors.runtime.codec import parse
 from pantrack.actors.runtime.topics import REQUESTS
@@ -24,7 +24,10 @@ from pantrack.errors import UserError, suggest
 Kind = TypeVar("Kind")
 
 STATE_EVERY_S = 0.1
-MAX_ROUND_TRIP_S = 1.0  # a jog that answers an older state than this was held up, and the finger may be gone
+# What answers an older state than this was held up on the way, and may no longer be wanted.
+JOG_LIFE_S = 1.0
+REQUEST_LIFE_S = 4.0  # the page has given up by then
+_HELD_UP = "that was held up by a slow connection, and is ignored: try again"
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,11 @@ class ControlRoutes:
             return _refusal(404, f"unknown request {name!r}: {suggest(name, REQUESTS)}")
         try:
             asked = _from_json(REQUESTS[name], await request.read() or b"{}")
+            seen_s = _from_json(float, request.query["seen_s"]) if "seen_s" in request.query else None
         except UserError as error:
             return _refusal(400, str(error))
+        if seen_s is not None and _expired(seen_s, REQUEST_LIFE_S) and not isinstance(asked, Stop):
+            return _refusal(409, _HELD_UP)
         # A Stop must go through even if its sender hangs up at once.
         return await asyncio.shield(self._forward(asked))
 
@@ -82,17 +88,18 @@ class ControlRoutes:
                 await asyncio.sleep(STATE_EVERY_S)
 
     def _jog(self, steer: Steer) -> Jog:
-        if not 0 <= time.monotonic() - steer.seen_s < MAX_ROUND_TRIP_S:
-            raise UserError("the connection is too slow to jog safely: try again when it has recovered")
-        status, head, pose = (
-            self._monitor.newest(Status),
-            self._monitor.newest(HeadStatus),
-            self._monitor.newest(Pose),
-        )
+        if _expired(steer.seen_s, JOG_LIFE_S):
+            raise UserError(_HELD_UP)
+        status, pose = self._monitor.newest(Status), self._monitor.newest(Pose)
+        head = self._monitor.newest(HeadStatus)
         if not (head and head.abilities):
             raise UserError("the head is not connected: check its cable and its power")
         calibration = status.calibration if status else Calibration()
         return Jog(jog_velocity_dps(steer.direction, calibration, head.abilities, pose.zoom if pose else 1.0))
+
+
+def _expired(seen_s: float, life_s: float) -> bool:
+    return not 0 <= time.monotonic() - seen_s < life_s
 
 
 def _from_json(kind: type[Kind], text: str | bytes) -> Kind:
@@ -102,7 +109,7 @@ def _from_json(kind: type[Kind], text: str | bytes) -> Kind:
             data, ensure_ascii=False
         ).encode()  # JSON allows half a surrogate pair, and the bus does not
     except (ValueError, RecursionError) as error:
-        raise UserError(f"the body is not valid JSON: {error}") from None
+        raise UserError(f"that is not valid JSON: {error}") from None
     return parse(kind, data)
 
 

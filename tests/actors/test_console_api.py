@@ -11,11 +11,11 @@ from pantrack.actors.console import monitor
 from pantrack.actors.console.advice import advise
 from pantrack.actors.console.steering import jog_velocity_dps
 from pantrack.actors.messages import CalibrationReport, Written
-from pantrack.actors.requests import GoTo, Home, Jog, Select, SetLimits
+from pantrack.actors.requests import GoTo, Home, Jog, Select, SetLimits, Stop
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.optics import Optics, direction_of
-from support.bus import bus_dir  # noqa: F401
-from support.console import AXIS, HEAD, NOTHING, STATUS, console, in_loop, until
+from support.bus import bus_dir, in_loop, until  # noqa: F401
+from support.console import AXIS, HEAD, NOTHING, STATUS, console
 
 pytestmark = pytest.mark.usefixtures("bus_dir")
 
@@ -65,6 +65,15 @@ async def test_a_bad_request_is_told_why(name, body, status, words):
 
 
 @in_loop
+async def test_of_requests_that_were_held_up_only_stop_is_carried_out():
+    async with console() as (station, http):
+        for name, age_s, status in (("resume", 5, 409), ("stop", 5, 200), ("home", 0, 200)):
+            response = await http.post(f"/api/{name}", params={"seen_s": str(time.monotonic() - age_s)})
+            assert response.status == status
+        assert station.requests == [Stop(), Home()]
+
+
+@in_loop
 async def test_one_call_gives_the_whole_state():
     async with console() as (_, http):
         state = await (await http.get("/api/state")).json()
@@ -108,7 +117,7 @@ async def test_each_jog_is_sent_once_and_one_that_was_held_up_never():
     async with console() as (station, http), http.ws_connect("/api/control") as line:
         seen_s = (await line.receive_json())["time_s"]
         await line.send_json({"direction": [0, -1], "seen_s": seen_s - 1})
-        assert "too slow" in (await state_when(line, lambda got: "error" in got))["error"]
+        assert "held up" in (await state_when(line, lambda got: "error" in got))["error"]
         await line.send_json({"direction": [1, 0], "seen_s": time.monotonic()})
         await until(lambda: station.requests)
         asked_s = time.monotonic()

@@ -1,8 +1,7 @@
 """A real console on a real bus, with the other actors played by the test."""
 
 import asyncio
-import functools
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -11,13 +10,10 @@ import numpy as np
 from pantrack.actors.console.service import serve
 from pantrack.actors.console.settings import ConsoleSettings
 from pantrack.actors.messages import CalibrationReport, Detection, Frame, HeadStatus, Pose, Status
-from pantrack.actors.runtime.link import Ready
-from pantrack.actors.runtime.member import Member
-from pantrack.actors.runtime.settings import BusSettings
-from pantrack.actors.runtime.sockets import Sockets
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.control.abilities import AxisAbilities, HeadAbilities
 from pantrack.errors import UserError
+from support.bus import joined, until
 
 AXIS = AxisAbilities(0.05, 0.1, 100.0, 200.0)
 HEAD = HeadStatus(
@@ -28,26 +24,11 @@ NOTHING = Detection(0, 0.0, (64, 48), "fusion")
 NAMES = ("camera", "detector", "controller", "ptu", "console")
 
 
-def in_loop(test):
-    """Run an async test."""
-
-    @functools.wraps(test)
-    def run(*args, **kwargs):
-        asyncio.run(asyncio.wait_for(test(*args, **kwargs), 30))
-
-    return run
-
-
-async def until(condition):
-    while not condition():
-        await asyncio.sleep(0.002)
-
-
 class Station:
-    def __init__(self, sockets):
-        self.links, self.requests, self.refusal = [], [], None
-        self.members = {name: Member(name, sockets, self._hear) for name in NAMES}
-        for member in self.members.values():
+    def __init__(self, members):
+        self.requests, self.refusal = [], None
+        self.members = {member.name: member for member in members}
+        for member in members:
             member.answer(self._answer)
 
     def show(self, frame_id, image=None):
@@ -68,34 +49,23 @@ class Station:
             raise UserError(self.refusal)
         self.requests.append(request)
 
-    def _hear(self, report):
-        if isinstance(report, Ready):
-            self.links += [line.removeprefix("Console: ") for line in report.text.splitlines()]
-
 
 @asynccontextmanager
 async def console(**settings):
     """Gives the station, and an HTTP session for the console's loopback address."""
-    sockets = Sockets(BusSettings(), NAMES)
-    locks = ExitStack()
-    sockets.directory.claim(NAMES, BusSettings(), locks)
-    station = Station(sockets)
-    serving = asyncio.create_task(
-        serve(ConsoleSettings(**{"listen": "127.0.0.1:0"} | settings), station.members["console"])
-    )
-    repeating = asyncio.create_task(station.repeat_state())
-    try:
-        await until(lambda: station.links or serving.done())
-        if serving.done():
-            serving.result()
-        station.port = urlsplit(station.links[0]).port
-        async with aiohttp.ClientSession(f"http://127.0.0.1:{station.port}") as http:
-            yield station, http
-    finally:
-        serving.cancel()
-        repeating.cancel()
-        await asyncio.wait([serving, repeating])
-        for member in station.members.values():
-            member.close()
-        sockets.close()
-        locks.close()
+    with joined(*NAMES) as members:
+        station, own = Station(members), members[-1]
+        serving = asyncio.create_task(serve(ConsoleSettings(**{"listen": "127.0.0.1:0"} | settings), own))
+        repeating = asyncio.create_task(station.repeat_state())
+        try:
+            await until(lambda: own.reports or serving.done())
+            if serving.done():
+                serving.result()
+            station.links = own.reports[0].text.replace("Console: ", "").splitlines()
+            station.port = urlsplit(station.links[0]).port
+            async with aiohttp.ClientSession(f"http://127.0.0.1:{station.port}") as http:
+                yield station, http
+        finally:
+            serving.cancel()
+            repeating.cancel()
+            await asyncio.wait([serving, repeating])

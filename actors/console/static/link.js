@@ -6,6 +6,9 @@ const RETRY_MS = 700;
 const REQUEST_TIMEOUT_MS = 4000;
 const token = new URLSearchParams(location.search).get("token");
 
+/** The time in the newest state. Sent back, it lets the console drop whatever was held up on the way. */
+export const seen = { timeS: 0 };
+
 export function address(path) {
   const url = new URL(path, location.href);
   if (token) url.searchParams.set("token", token);
@@ -15,7 +18,7 @@ export function address(path) {
 /** Sends a request and shows any refusal. Resolves to whether it was accepted. */
 export async function request(name, body = {}) {
   try {
-    const response = await fetch(address(`api/${name}`), {
+    const response = await fetch(address(`api/${name}?seen_s=${seen.timeS}`), {
       method: "POST",
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),

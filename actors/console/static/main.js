@@ -2,14 +2,13 @@
 
 import { byId, toast } from "./dom.js";
 import { endJog, startJog } from "./jog.js";
-import { Channel, request, sentence } from "./link.js";
+import { Channel, request, seen, sentence } from "./link.js";
 import { showOffline, showState, startPanels } from "./panels.js";
 import { Plot } from "./plot.js";
 import { startVideo } from "./video.js";
 
 const errorPlot = new Plot(byId("error-plot"), 10);
 const speedPlot = new Plot(byId("speed-plot"), 5);
-let seenS = 0; // the time in the newest state, by which the console knows a jog that was held up
 let jogging = false; // that the end of a jog is refused, as it is after Stop, is no news
 
 const control = new Channel("api/control", {
@@ -17,7 +16,7 @@ const control = new Channel("api/control", {
   onMessage(message) {
     if (message.error) return jogging && toast("error", sentence(message.error));
     const { time_s, estimate, pose } = message;
-    seenS = time_s;
+    seen.timeS = time_s;
     showState(message);
     errorPlot.add(time_s, estimate?.found ? estimate.subject.error_px : undefined);
     speedPlot.add(time_s, pose?.velocity_dps);
@@ -40,7 +39,7 @@ addEventListener("keydown", (event) => event.key === "Escape" && !event.repeat &
 
 startJog((direction) => {
   jogging = direction.some(Boolean);
-  control.send({ direction, seen_s: seenS });
+  control.send({ direction, seen_s: seen.timeS });
 });
 startPanels();
 startVideo();

@@ -6,10 +6,11 @@ export function drawOverlay(context, view, { size_px, aim, detection, predicted_
   if (!detection?.box) return;
   const tint = color(detection.found ? "good" : "warning");
   if (detection.search_window) {
-    stroke(context, "#ffffff8c", 1, [5, 5], () => context.rect(...view.box(detection.search_window)));
+    const [x, y, w, h] = view.box(detection.search_window).map(Math.round);
+    stroke(context, "#fff", 1, [5, 5], () => context.rect(x + 0.5, y + 0.5, w, h));
   }
   if (aim) drawAim(context, view.point([aim[0] * size_px[0], aim[1] * size_px[1]]));
-  const [x, y, w, h] = view.box(detection.box);
+  const [x, y, w, h] = view.box(detection.box).map(Math.round);
   stroke(context, tint, 2, detection.found ? [] : [6, 4], () => context.rect(x, y, w, h));
   if (predicted_px) {
     stroke(context, color("info"), 2, [], () => context.arc(...view.point(predicted_px), 4, 0, 2 * Math.PI));
@@ -25,7 +26,7 @@ export function drawSelection(context, box) {
 }
 
 function drawAim(context, [x, y]) {
-  stroke(context, "#ffffffcc", 1, [], () => {
+  stroke(context, "#fff", 1.5, [], () => {
     for (const [dx, dy] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) {
       context.moveTo(x + 7 * dx, y + 7 * dy);
       context.lineTo(x + 14 * dx, y + 14 * dy);
@@ -46,7 +47,7 @@ function stroke(context, tint, width, dashes, trace) {
   context.beginPath();
   trace();
   context.setLineDash(dashes);
-  for (const [strokeStyle, lineWidth] of [["#00000055", width + 2], [tint, width]]) {
+  for (const [strokeStyle, lineWidth] of [["#00000038", width + 2], [tint, width]]) {
     Object.assign(context, { strokeStyle, lineWidth }).stroke();
   }
 }

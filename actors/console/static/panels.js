@@ -89,6 +89,9 @@ export function showState(next) {
   document.body.classList.remove("offline");
   showMode(...(MODES[head?.stopped ? "stopped" : status?.mode] ?? ["Starting", ""]));
   showAdvice(state.advice);
+  // It stays a Stop button: a second press in haste must not set the head going again.
+  byId("stop").classList.toggle("latched", head?.stopped ?? false);
+  setText(byId("stop-label"), head?.stopped ? "Stopped" : "Stop");
   AXES.forEach((axis, index) => setText(byId(axis), degrees(pose?.angle_deg[index])));
   byId("release").disabled = !detection?.subject_id;
   setText(byId("pause"), status?.mode === "paused" ? "Carry on" : "Pause");

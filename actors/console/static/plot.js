@@ -2,7 +2,7 @@
 
 import { CANVAS_FONT, color, surface } from "./dom.js";
 
-const SPAN_S = 15;
+const SPAN_S = 10;
 const GAP_S = 1; // samples further apart than this are not joined
 const LABEL_WIDTH_PX = 32;
 
