@@ -24,9 +24,9 @@ from pantrack.algorithms.prediction.world_track import Rig, Sighting, WorldTrack
 
 _USUAL_DELAY_S = 0.1  # a first guess, until the picture has answered the head
 _HINT_FRAMES = np.array([1.0, 2.0, 3.0, 5.0, 8.0])  # ahead: a slow detector skips some
-_RATE_STEP_S = 0.02
-_AROUND_NOW_S = np.array([-_RATE_STEP_S, 0.0, _RATE_STEP_S])
-_COAST_FADE_S = 2.0  # an unseen subject is taken to slow down over this time
+_RATE_STEP_S = 0.04
+_IN_FORCE_S = np.arange(3) * _RATE_STEP_S  # from now: the span over which a command acts
+_COAST_FADE_S = 1.5  # an unseen subject is taken to slow down over this time, within one picture's width
 _UNSEEN_FOV_PER_S = 0.15  # and the doubt in its place to grow at least this fast
 
 
@@ -60,8 +60,10 @@ class Predictor(Actor):
         state = self.state
         match event:
             case Pose():
-                curve = state.calibration.zoom_curve
-                zoom = float(np.interp(event.zoom, *zip(*curve, strict=True))) if curve else event.zoom
+                zoom = event.zoom
+                if state.calibration.zoom_curve:
+                    reported, true = np.transpose(state.calibration.zoom_curve)
+                    zoom = float(np.interp(zoom, reported, true))
                 state.poses.add(event.time_s, event.angle_deg, event.velocity_dps, zoom)
             case Detection() if event.capture_s > state.capture_s:
                 return self._predict(event, now_s)
@@ -91,9 +93,14 @@ class Predictor(Actor):
         if motion is None:
             return []
 
+        fov_rad = detection.size_px[0] / (rig.optics.focal_px * float(rig.zoom(detection.capture_s)))
         hint_s = detection.capture_s + state.frame_s * _HINT_FRAMES
-        horizon_s = np.concatenate([now_s + _AROUND_NOW_S, hint_s - state.fit.delay_s]) - motion.time_s
-        directions = motion.ahead(horizon_s) if detection.found else motion.coast(horizon_s, _COAST_FADE_S)
+        horizon_s = np.concatenate([now_s + _IN_FORCE_S, hint_s - state.fit.delay_s]) - motion.time_s
+        directions = (
+            motion.ahead(horizon_s) if detection.found else motion.coast(horizon_s, _COAST_FADE_S, fov_rad)
+        )
+        if detection.found:
+            directions[:3] = state.world.forecast(now_s + _IN_FORCE_S)
         hint = self._hint(detection, rig, motion, hint_s, horizon_s[3:], directions[3:])
         subject = self._subject(detection, box, rig, directions[:3], hint, now_s, elapsed_s)
         estimate = Estimate(
@@ -104,7 +111,7 @@ class Predictor(Actor):
             subject,
             state.fit.delay_s,
             state.fit.scale,
-            state.fit.known,
+            state.fit.settled,
             _reversal(state.fit),
         )
         return [estimate, hint]
@@ -152,7 +159,7 @@ class Predictor(Actor):
         error_deg = to_degrees @ error_px
         agility = self._settings.car_following.agility
         return Subject(
-            time_s=now_s,
+            time_s=now_s + _RATE_STEP_S,
             angle_deg=pair(angle_deg),
             velocity_dps=pair((after_deg - before_deg) / (2 * _RATE_STEP_S)),
             accel_dps2=pair((after_deg - 2 * angle_deg + before_deg) / _RATE_STEP_S**2),

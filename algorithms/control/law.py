@@ -20,7 +20,7 @@ class Head:
 
     def reachable(self, velocity_dps: Floats) -> Floats:
         top_dps = np.array([axis.max_speed_dps for axis in self.abilities.axes])
-        return np.minimum(np.maximum(velocity_dps, -top_dps), top_dps)
+        return velocity_dps.clip(-top_dps, top_dps)
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,15 +21,23 @@ from pantrack.algorithms.kalman import Floats, Kalman, jerk_noise
 DELAYS_S = np.arange(0, MAX_DELAY_S + 0.001, 0.004)
 
 # Wide, so that the subject's own manoeuvres leave little innovation and the head's sharp changes stand out.
-_BANDWIDTH_PER_S = 20.0
-_MEMORY_S = 2.5
+_BANDWIDTH_PER_S = 14.0
+_MEMORY_S = 1.5
+_TELLING_SHARE = 0.6
 _SETTLING_FRAMES = 3
+_PRIOR_FRAMES = 2
+_TRIAL_S = 1.5  # of motion that kept its subject: then the loop is trusted, even if it told nothing
+_MOVING_PX_PER_S = 30.0
 _NOISE_FLOOR_PX = 0.1
-_NOISE_RATE_PER_S = 2.0
+_NOISE_MEMORY_S = 0.7
+_NOISE_GAIN = 2.0
+_LOUDEST = 4.0  # times the usual noise: one glitch counts for no more
 _SCALE_RANGE = 0.25, 4.0
 
 # The price of leaving the present values, in χ². For the delay it levels off, so that none is out of reach.
 _CHANGE_PRICE = 8.0
+_CHANGE_SHARE = 0.3
+_WHITENING = 0.7
 _JUMP_PRICE = 16.0
 _DELAY_SIGMA_S = 0.01
 _SCALE_SIGMA = 0.03
@@ -53,6 +61,13 @@ class LoopFit:
     ho: Floats = field(default_factory=lambda: np.zeros((2, len(DELAYS_S))))
     oo: Floats = field(default_factory=lambda: np.zeros((2, 1)))
     count: float = 0.0
+    moved_s: float = 0.0
+    innovations: Floats = field(default_factory=lambda: np.zeros((2, len(DELAYS_S) + 1)))
+    residual_px: Floats = field(default_factory=lambda: np.zeros(2))
+
+    @property
+    def settled(self) -> bool:
+        return self.known or self.moved_s > _TRIAL_S
 
     def break_path(self) -> None:
         """The next offset does not continue the last one: another subject, or a gap."""
@@ -68,41 +83,57 @@ class LoopFit:
         self.paths.predict(dt, jerk_noise(dt, min(dt, 0.1) * _BANDWIDTH_PER_S**6))
         y, S = self.paths.correct(z, 1.0)
         y *= px_per_deg / math.sqrt(S)
-        head, offset = y[:, :-1], y[:, -1:]
+        # A manoeuvre's innovations hang together, and the head's answer to it would pass for their cause.
+        white, self.innovations = y - _WHITENING * self.innovations, y
+        head, offset = white[:, :-1], white[:, -1:]
         memory = math.exp(-dt / _MEMORY_S)
         self.hh = memory * self.hh + head * head
         self.ho = memory * self.ho + head * offset
         self.oo = memory * self.oo + offset * offset
         self.count = memory * self.count + 1
         self.frames += 1
+        self.moved_s += dt * (math.hypot(*self.paths.velocity[:, 0]) * px_per_deg > _MOVING_PX_PER_S)
         if self.frames < _SETTLING_FRAMES:
             return False
 
         present = round(self.delay_s / DELAYS_S[1])
-        # A running median, so that a subject's sudden dart does not count as noise.
-        louder = math.hypot(*(offset[:, 0] + self.scale * head[:, present])) > self.noise_px
-        step = _NOISE_RATE_PER_S * min(dt, 0.1)
-        self.noise_px = max(self.noise_px * math.exp(step if louder else -step), _NOISE_FLOOR_PX)
+        self._hear((y[:, -1] + self.scale * y[:, present]) / math.sqrt(S), dt)
         return self._refit(present)
+
+    def _hear(self, residual_px: Floats, dt: float) -> None:
+        """Noise is what changes from one frame to the next; a manoeuvre's innovations hang together."""
+        change_px, self.residual_px = residual_px - self.residual_px, residual_px
+        variance = min(float(change_px @ change_px) / _NOISE_GAIN, (_LOUDEST * self.noise_px) ** 2)
+        share = min(dt / _NOISE_MEMORY_S, 0.2)
+        self.noise_px = max(math.sqrt(self.noise_px**2 * (1 - share) + variance * share), _NOISE_FLOOR_PX)
 
     def _refit(self, present: int) -> bool:
         floor = self.count * _NOISE_FLOOR_PX**2
         explained = self.ho**2 / (self.hh + floor)
-        variance = (self.oo - explained.max(1, keepdims=True) + floor) / self.count
-        if not self.directions.all():
-            self._judge_directions(explained / variance)
-
-        hh, ho = (self.hh / variance).sum(0), (self.ho / variance).sum(0)
-        stiffness = (self.scale * (_SCALE_SIGMA if self.known else _UNMEASURED_SCALE_SIGMA)) ** -2
-        scales = np.minimum(
-            np.maximum((self.scale * stiffness - ho) / (hh + stiffness), _SCALE_RANGE[0]), _SCALE_RANGE[1]
+        most = explained.max(1, keepdims=True)
+        # A head that follows well leaves the offset still, which a scale of zero would "explain" best. So an
+        # axis has a say only while the head's own motion is most of what moves its picture.
+        telling = most > _TELLING_SHARE * (self.oo + floor)
+        if not telling.any():
+            return False
+        # A few frames can fit one of so many delays by luck, so the usual noise is counted in as well.
+        weight = (
+            telling
+            * (self.count + _PRIOR_FRAMES)
+            / (self.oo - most + floor + _PRIOR_FRAMES * (2 * self.noise_px) ** 2)
         )
+        if not self.directions.all():
+            self._judge_directions(explained * weight)
+
+        hh, ho = (self.hh * weight).sum(0), (self.ho * weight).sum(0)
+        stiffness = (self.scale * (_SCALE_SIGMA if self.known else _UNMEASURED_SCALE_SIGMA)) ** -2
+        scales = ((self.scale * stiffness - ho) / (hh + stiffness)).clip(*_SCALE_RANGE)
         cost = scales * (2 * ho + scales * hh) + stiffness * (scales - self.scale) ** 2
         if self.known:
             cost += np.minimum(((DELAYS_S - self.delay_s) / _DELAY_SIGMA_S) ** 2, _JUMP_PRICE)
         best = int(cost.argmin())
         present_cost = self.scale * (2 * ho[present] + self.scale * hh[present])
-        changed = bool(present_cost - cost[best] > _CHANGE_PRICE)
+        changed = bool(present_cost - cost[best] > _CHANGE_PRICE + _CHANGE_SHARE * self.count * self.known)
         if changed:
             self.delay_s, self.scale = float(DELAYS_S[best]), float(scales[best])
         self.known = self.known or bool(self.directions.max() > 0 and -cost[best] > 4 * _SURE)

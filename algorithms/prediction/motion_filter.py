@@ -25,6 +25,7 @@ _SWITCHING = _NEAR / _NEAR.sum(1, keepdims=True) - np.eye(_MODELS)  # mostly to 
 _MOVES = np.ones((_MODELS, 3))
 _MOVES[0, 1:] = 0
 _MOVES_SQUARED = _MOVES[:, :, None] * _MOVES[:, None, :]
+_TAILS = 8.0  # degrees of freedom
 _ACCEL_LIFE_S = 1.0  # an acceleration is not expected to last
 
 
@@ -53,7 +54,8 @@ class MotionFilter:
         Q[0, 0, 0] = _STILL_DRIFT_PER_S * noise_floor * dt
         self.models.predict(dt, Q)
         y, S = self.models.correct(position[:, None], variance)
-        log_likelihood = -0.5 * (y * y / S + np.log(S))
+        # Student's t, so that one bad frame does not hand everything to the most nervous model.
+        log_likelihood = -0.5 * ((_TAILS + 1) * np.log1p(y * y / (S * _TAILS)) + np.log(S))
         weights = prior * np.exp(log_likelihood - log_likelihood.max(1, keepdims=True))
         self.weights = weights / weights.sum(1, keepdims=True)
 
@@ -71,18 +73,20 @@ class MotionFilter:
 
     def ahead(self, horizon_s: Floats) -> Floats:
         """Positions this long after the last measurement, one row for each horizon."""
-        position, velocity, accel = self._blend()
+        position, velocity, accel = self.blend()
         h = horizon_s[:, None]
         positions: Floats = position + velocity * h + accel * (h * h / 2 / (1 + h / (3 * _ACCEL_LIFE_S)))
         return positions
 
-    def coast(self, horizon_s: Floats, fade_s: float) -> Floats:
-        """The same for a subject out of sight: straight on, and slowing."""
-        position, velocity, _ = self._blend()
+    def coast(self, horizon_s: Floats, fade_s: float, reach: float) -> Floats:
+        """The same for a subject out of sight: straight on, slowing, and no further than `reach`."""
+        position, velocity, _ = self.blend()
+        fade_s /= max(1.0, math.hypot(*velocity) * fade_s / reach)
         positions: Floats = position + velocity * fade_s * -np.expm1(-horizon_s[:, None] / fade_s)
         return positions
 
-    def _blend(self) -> Floats:
+    def blend(self) -> Floats:
+        """Rows of position, velocity and acceleration."""
         blended: Floats = (self.weights[:, None] @ self.models.x)[:, 0].T
         return blended
 

@@ -11,11 +11,14 @@ import numpy as np
 from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.optics import Optics, angles_of, head_axes
+from pantrack.algorithms.prediction.habits import Habits
 from pantrack.algorithms.prediction.loop_fit import DELAYS_S, LoopFit
 from pantrack.algorithms.prediction.motion_filter import MotionFilter
 from pantrack.algorithms.prediction.pose_history import PoseHistory
 
-_TIMING_JITTER_S = 0.0015
+_STAMP_JITTER_S = 0.004  # a frame's: it matters only as far as the subject slides in the picture
+_SLIDE_FADE = 0.7
+_POSE_JITTER_S = 0.0003
 _START_SPEED_FOV_PER_S = 0.3
 _KEPT_SIGHTINGS = 20  # enough to rebuild the filter when delay or scale change
 _GAP_S = 0.7  # after this long unseen, the subject's old motion says nothing about its new one
@@ -53,24 +56,28 @@ class _Bearing:
     exposure_s: float
     direction: Floats
     head_deg: Floats
-    head_speed_rad_s: float
+    head_rad_s: Floats  # how fast the camera's axis turns, as a vector
     px_per_rad: float
 
     @classmethod
     def of(cls, sighting: Sighting, rig: Rig) -> "_Bearing":
         exposure_s = sighting.capture_s - rig.fit.delay_s
-        before_deg, head_deg = rig.poses.angles_deg([exposure_s - 0.01, exposure_s])
+        head_deg = rig.poses.angles_deg([exposure_s - 0.01, exposure_s])
+        before, axes = head_axes(head_deg)
         zoom = float(rig.zoom(sighting.capture_s))
-        direction = rig.optics.ray(sighting.center_px, zoom) @ head_axes(head_deg)
-        speed_rad_s = math.radians(math.hypot(*(head_deg - before_deg))) / 0.01
-        return cls(exposure_s, direction, head_deg, speed_rad_s, rig.optics.focal_px * zoom)
+        direction = rig.optics.ray(sighting.center_px, zoom) @ axes
+        return cls(
+            exposure_s, direction, head_deg[1], (axes[2] - before[2]) / 0.01, rig.optics.focal_px * zoom
+        )
 
 
 @dataclass
 class WorldTrack:
     motion: MotionFilter | None = None
     sightings: list[Sighting] = field(default_factory=list)
+    habits: Habits = field(default_factory=Habits)
     outliers: int = 0
+    slide_rad_s: float = 0.0  # the recent peak of the head's speed relative to the subject
 
     def observe(self, sighting: Sighting, rig: Rig) -> None:
         bearing = _Bearing.of(sighting, rig)
@@ -86,14 +93,20 @@ class WorldTrack:
             rig.fit.break_path()
         self.sightings = [*self.sightings[1 - _KEPT_SIGHTINGS :], sighting]
         if self._refit(sighting, bearing, rig):
-            self.motion = None
+            self.motion, self.habits = None, Habits(sums=self.habits.sums)
             for earlier in self.sightings:
                 self._filter(_Bearing.of(earlier, rig), rig)
         else:
             self._filter(bearing, rig)
 
     def _forget(self) -> None:
-        self.motion, self.sightings = None, []
+        self.motion, self.sightings, self.habits = None, [], Habits(sums=self.habits.sums)
+
+    def forecast(self, due_s: Floats) -> Floats:
+        """The directions at three times that the head can still act on. Call it once for each sighting."""
+        assert self.motion is not None
+        plain = self.motion.ahead(due_s - self.motion.time_s)
+        return self.habits.correct(due_s, plain, self.motion.blend())
 
     def _is_outlier(self, sighting: Sighting, bearing: _Bearing, rig: Rig) -> bool:
         if self.motion is None or not rig.fit.known:
@@ -104,7 +117,7 @@ class WorldTrack:
             return False
         doubt_rad = self.motion.sigma(horizon_s)[0] + rig.fit.noise_px / bearing.px_per_rad
         # A head that moves fast makes any error in the delay look like a jump of the subject.
-        return bool(miss_rad > _OUTLIER_SIGMAS * doubt_rad + 0.06 * bearing.head_speed_rad_s)
+        return bool(miss_rad > _OUTLIER_SIGMAS * doubt_rad + 0.06 * math.hypot(*bearing.head_rad_s))
 
     def _refit(self, sighting: Sighting, bearing: _Bearing, rig: Rig) -> bool:
         if abs(bearing.head_deg[1]) > _FIT_MAX_TILT_DEG:
@@ -121,7 +134,11 @@ class WorldTrack:
 
     def _filter(self, bearing: _Bearing, rig: Rig) -> None:
         floor = (rig.fit.noise_px / bearing.px_per_rad) ** 2
-        variance = floor + (_TIMING_JITTER_S * bearing.head_speed_rad_s) ** 2
+        slide_rad_s = bearing.head_rad_s - (self.motion.blend()[1] if self.motion else 0)
+        self.slide_rad_s = max(math.hypot(*slide_rad_s), _SLIDE_FADE * self.slide_rad_s)
+        variance = floor + (_STAMP_JITTER_S * self.slide_rad_s) ** 2
+        variance += _POSE_JITTER_S**2 * float(bearing.head_rad_s @ bearing.head_rad_s)
+        self.habits.observe(bearing.exposure_s, bearing.direction, math.sqrt(variance))
         if self.motion is None:
             fov_rad = 2 * rig.optics.center_px[0] / bearing.px_per_rad
             self.motion = MotionFilter.start(

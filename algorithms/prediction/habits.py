@@ -1,0 +1,78 @@
+"""What a subject's recent past says about the errors of its forecast.
+
+Kalman filters are judged one frame ahead, but the head needs the subject a whole delay ahead. Carried that
+far, a walker's bounce or a tracker's wobble comes out several times its size, and late. So each forecast is
+later held against what happened, and a ridge regression on the shape of the recent path learns to correct it.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pantrack.algorithms.kalman import Floats
+
+_LAGS_S = np.array([0, 1, 2, 3, 4.5, 6, 8, 10, 13, 16, 20]) / 30
+_FEATURES = len(_LAGS_S) + 1
+_HORIZONS = 3
+_MEMORY_S = 8.0
+_MISS_MEMORY_S = 2.0
+_TRUST = 2.5
+_RIDGE = 0.03
+_NOISE_RIDGE = 30.0
+_KEPT = 48  # positions: more than the longest lag at 60 frames a second
+_IDENTITY = np.eye(_FEATURES)
+# Right and ahead are both level, and trade places as the head pans, so they learn together.
+_POOLING = np.array([[1.0, 0, 1], [0, 1, 0], [1, 0, 1]])
+
+
+@dataclass
+class _Promise:
+    due_s: Floats  # (horizons,)
+    forecast: Floats  # (horizons, axes)
+    features: Floats  # (axes, features)
+
+
+@dataclass
+class Habits:
+    path: Floats = field(default_factory=lambda: np.zeros((4, 0)))  # time, then the three axes
+    promises: list[_Promise] = field(default_factory=list)
+    sums: Floats = field(default_factory=lambda: np.zeros((3, _FEATURES, _FEATURES + _HORIZONS)))
+    missed: Floats = field(default_factory=lambda: np.zeros(3))  # the mean square of the recent misses
+
+    def observe(self, time_s: float, position: Floats, noise: float) -> None:
+        self.path = np.concatenate(
+            [self.path[:, 1 - _KEPT :], np.array([time_s, *position])[:, None]], axis=1
+        )
+        while self.promises and self.promises[0].due_s[-1] <= time_s:
+            promise = self.promises.pop(0)
+            misses = self._positions(promise.due_s) - promise.forecast.T
+            rows = np.concatenate([promise.features, misses], axis=1)
+            # Every frame counts about alike, so that one lunge does not outweigh a quiet minute.
+            energy = _POOLING @ (rows * rows).sum(1) + _NOISE_RIDGE * _FEATURES * noise**2
+            products = (promise.features / energy[:, None])[:, :, None] * rows[:, None, :]
+            fade = math.exp(-(time_s - self.path[0, -2]) / _MEMORY_S)
+            self.missed = self.missed + (misses[:, 1] ** 2 - self.missed) * (
+                1 - fade ** (_MEMORY_S / _MISS_MEMORY_S)
+            )
+            self.sums = fade * self.sums + (_POOLING @ products.reshape(3, -1)).reshape(products.shape)
+
+    def correct(self, due_s: Floats, forecast: Floats, motion: Floats) -> Floats:
+        """A better forecast for these times. `motion` has rows of position, velocity and acceleration."""
+        time_s = self.path[0, -1]
+        if time_s - self.path[0, 0] < min(_LAGS_S[-1], 0.3):
+            return forecast
+        position, velocity, accel = motion
+        past_s = np.maximum(time_s - _LAGS_S, self.path[0, 0])
+        bends = self._positions(past_s) - position[:, None] - velocity[:, None] * (past_s - time_s)
+        features = np.concatenate([bends, accel[:, None] * (due_s[1] - time_s) ** 2 / 2], axis=1)
+        self.promises.append(_Promise(due_s, forecast, features))
+        weights = np.linalg.solve(self.sums[..., :_FEATURES] + _RIDGE * _IDENTITY, self.sums[..., _FEATURES:])
+        correction = (features[:, None] @ weights)[:, 0].T
+        # What was learnt from small misses is not trusted with a large one.
+        bound = _TRUST * np.sqrt(_POOLING @ self.missed)
+        corrected: Floats = forecast + correction * (bound / np.maximum(np.abs(correction[1]), bound + 1e-12))
+        return corrected
+
+    def _positions(self, time_s: Floats) -> Floats:
+        return np.array([np.interp(time_s, self.path[0], axis) for axis in self.path[1:]])
