@@ -32,6 +32,7 @@ SCALE_RATE = 0.2  # λs
 MAX_SCALE_STEP = 1.15  # a segment that differs from the box by more is not trusted
 CORE_RATIO = 0.6  # the middle of a box, which is surely the subject
 THRESHOLD_LEVELS = 20
+MIN_THRESHOLD, MAX_THRESHOLD = 0.55, 0.7  # above the 0.5 of a colour never seen, such as a blurred outline's
 FOUND_SCORE = 0.7
 CLEAR_CONTRAST = 0.3  # of the usual contrast with the surroundings; any less lowers the score
 USUAL_CONTRAST_RATE = 0.02
@@ -51,19 +52,19 @@ def adaptive_threshold(subject: Planes, surround: Planes) -> float:
     )
     outside = everywhere - inside
     balanced = inside / inside[-1] + outside / max(outside[-1], 1) >= 1
-    return min(max((int(balanced.argmax()) + 1) / THRESHOLD_LEVELS, 0.4), 0.7)
+    return min(max((int(balanced.argmax()) + 1) / THRESHOLD_LEVELS, MIN_THRESHOLD), MAX_THRESHOLD)
 
 
-def segmented_size(votes: Planes, box: Box) -> tuple[float, float]:
-    """The extent of the likely pixels that are joined to the middle of `box`; (0, 0) if there are none."""
+def segment(votes: Planes, box: Box) -> Box:
+    """The extent of the likely pixels that are joined to the middle of `box`; empty if there are none."""
     threshold = adaptive_threshold(votes[box.slices], votes)
     _, labels, stats, _ = cv2.connectedComponentsWithStats((votes > threshold).view(np.uint8))
     in_core = np.bincount(labels[box.scaled(CORE_RATIO).slices].ravel(), minlength=len(stats))
     parts = stats[1:][in_core[1:] > 0]
     if not len(parts):
-        return 0.0, 0.0
-    width, height = (parts[:, :2] + parts[:, 2:4]).max(0) - parts[:, :2].min(0)
-    return float(width), float(height)
+        return Box(0, 0, 0, 0)
+    near, far = parts[:, :2].min(0), (parts[:, :2] + parts[:, 2:4]).max(0)
+    return Box(*near.tolist(), *(far - near).tolist())
 
 
 class DatTracker(Tracker):
@@ -105,19 +106,20 @@ class DatTracker(Tracker):
         votes[real.slices] = table.take(bins[real.slices])
         subject, distractors = _candidates(votes, expected)
 
-        (x, y), (w, h) = hint.center_px, self._size
-        center = x + (subject.x - expected.x) * w / subject.w, y + (subject.y - expected.y) * h / subject.h
-        contrast = _contrast(votes, subject, real) if in_view(Box.around(center, self._size), frame) else 0.0
+        before = Box.around(hint.center_px, self._size)
+        visible = in_view(_carried(subject, expected, before), frame)
+        contrast = _contrast(votes, subject, real) if visible else 0.0
         own = histogram(bins[subject.overlap(real).slices])
         stands_out = min(contrast / (CLEAR_CONTRAST * self._usual_contrast + 1e-3), 1.0)
         score = stands_out * _similarity(own * table, self._colors * table)
         if score < FOUND_SCORE:
-            return TrackResult(Box.around((x, y), self._size), score, False)
+            return TrackResult(before, score, False)
         self._usual_contrast += USUAL_CONTRAST_RATE * (contrast - self._usual_contrast)
         self._last_seen = patch, real, subject
         self._learn(own, bins, real, subject, distractors)
-        self._rescale(votes, real, subject)
-        return TrackResult(Box.around(center, self._size), score, True)
+        box = _carried(_refined(votes, subject, real), expected, before)
+        self._size = box.size
+        return TrackResult(box, score, True)
 
     def _learn(self, own: PerBin, bins: ColorBins, real: Box, subject: Box, distractors: list[Box]) -> None:
         self._colors += LEARNING_RATE * (own - self._colors)
@@ -128,21 +130,6 @@ class DatTracker(Tracker):
             theirs = histogram(np.concatenate([bins[box.slices] for box in distractors]))
             fresh = likelihood(own * len(distractors), theirs)
         self._against_distractors += LEARNING_RATE * (fresh - self._against_distractors)
-
-    def _rescale(self, votes: Planes, real: Box, subject: Box) -> None:
-        around = subject.scaled(SURROUND_RATIO).overlap(real)
-        inside = subject.overlap(around)
-        if inside.area < 0.99 * subject.area:
-            return  # what the frame's edge hides cannot be measured
-        width, height = segmented_size(
-            votes[around.slices], inside._replace(x=inside.x - round(around.x), y=inside.y - round(around.y))
-        )
-        ratios = width / subject.w, height / subject.h
-        if all(1 / MAX_SCALE_STEP < ratio < MAX_SCALE_STEP for ratio in ratios):
-            w, h = (
-                side * (1 + SCALE_RATE * (ratio - 1)) for side, ratio in zip(self._size, ratios, strict=True)
-            )
-            self._size = w, h
 
     def _look(self, frame: Image, center: tuple[float, float]) -> tuple[Image, Box, Box]:
         """The search patch and, in its pixels, the part that is inside the frame and the subject's box."""
@@ -156,6 +143,13 @@ class DatTracker(Tracker):
         whole = Box(*edges.round().tolist())
         patch = sample_patch(frame, center, window.size, (columns, rows))
         return patch, whole.overlap(Box(0, 0, columns, rows)), Box(margin, margin, w, h)
+
+
+def _carried(box: Box, in_patch: Box, in_frame: Box) -> Box:
+    """A box of the patch in the frame's pixels, given one rectangle's place in both."""
+    step_x, step_y = in_frame.w / in_patch.w, in_frame.h / in_patch.h
+    x, y = in_frame.x + (box.x - in_patch.x) * step_x, in_frame.y + (box.y - in_patch.y) * step_y
+    return Box(x, y, box.w * step_x, box.h * step_y)
 
 
 def _candidates(votes: Planes, expected: Box) -> tuple[Box, list[Box]]:
@@ -179,6 +173,18 @@ def _candidates(votes: Planes, expected: Box) -> tuple[Box, list[Box]]:
             break
         distractors.append(Box(x, y, w, h))
     return subject, distractors
+
+
+def _refined(votes: Planes, subject: Box, real: Box) -> Box:
+    """The box moved a step towards the segmented subject (eq. 8 in Badr and Mostafa)."""
+    if subject.overlap(real).area < subject.area:
+        return subject  # what the frame's edge hides cannot be measured
+    rows, columns = subject.scaled(SURROUND_RATIO).overlap(real).slices
+    box = subject._replace(x=subject.x - columns.start, y=subject.y - rows.start)
+    found = segment(votes[rows, columns], box)
+    if not all(1 / MAX_SCALE_STEP < ratio < MAX_SCALE_STEP for ratio in (found.w / box.w, found.h / box.h)):
+        return subject
+    return Box(*(at + SCALE_RATE * (new - old) for at, new, old in zip(subject, found, box, strict=True)))
 
 
 def _contrast(votes: Planes, subject: Box, real: Box) -> float:

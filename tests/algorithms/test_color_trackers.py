@@ -100,7 +100,7 @@ def test_dats_threshold_rises_with_the_surroundings():
         votes[10:20, 10:20] = 0.9
         return dat.adaptive_threshold(votes[10:20, 10:20], votes)
 
-    assert 0.1 < threshold(0.1) < 0.58 < threshold(0.58) < 0.9
+    assert 0.1 < threshold(0.1) < 0.63 < threshold(0.63) < 0.9
 
 
 def test_dat_learns_to_discount_the_colour_it_shares_with_a_neighbour(monkeypatch):
