@@ -17,7 +17,7 @@ import numpy as np
 
 from pantrack.actors.controller.route import COMMAND_LIFE_S, Place, Route
 from pantrack.actors.messages import Command, Flow, HeadStatus, Pose
-from pantrack.algorithms.axes import AXIS_NAMES, ZERO, Pair
+from pantrack.algorithms.axes import ZERO, Pair
 from pantrack.algorithms.calibration import moves
 from pantrack.algorithms.calibration.fit import Fit, StillAxis, fit_sweep
 from pantrack.algorithms.calibration.lens import zoom_curve, zoom_stops
@@ -29,23 +29,27 @@ from pantrack.errors import UserError
 
 Stage = Literal["look", "probe", "gauge", "sweep", "speeds", "lens", "return"]
 
-_STAGES: dict[Stage, tuple[float, str]] = {  # the progress at which each begins, and what the user reads
-    "look": (0.0, "Looking at the scene"),
-    "probe": (0.05, "Finding how far to move"),
-    "gauge": (0.15, "Finding how far to move"),
-    "sweep": (0.25, "Measuring directions, scale, delay and backlash"),
-    "speeds": (0.7, "Measuring the speed steps"),
-    "lens": (0.8, "Measuring the zoom"),
-    "return": (0.95, "Going back"),
+_STAGES: dict[Stage, tuple[float, float, str]] = {  # the progress that each spans, and what the user reads
+    "look": (0.0, 0.05, "Looking at the scene"),
+    "probe": (0.05, 0.1, "Finding how far to move"),
+    "gauge": (0.1, 0.25, "Finding how far to move"),
+    "sweep": (0.25, 0.8, "Measuring directions, scale, delay and backlash"),
+    "speeds": (0.8, 0.85, "Measuring the speed steps"),
+    "lens": (0.85, 0.95, "Measuring the zoom"),
+    "return": (0.95, 1.0, "Going back"),
 }
+_BLANK = (
+    "the picture has too little detail to measure: "
+    "point the camera at a still scene with texture, and check the focus, light and lens cap"
+)
 _MIN_QUALITY = 0.1
 _LOOK_FRAMES = 5
-_SILENCE_S = 2.5  # without a usable frame or a pose
+_SILENCE_S = 2.5  # without a frame
+_MAX_BLIND_FRAMES = 30  # a camera may need this many to find its exposure
 _SEEN_SHIFT = 0.003  # of the picture's width: the least that counts as a move
 _SETTLE_S = 0.1
 _RETRY_BEFORE_S = 11.0  # a second, wider sweep must still end within 20 s
-_ZOOM_PER_FRAME = 0.06  # what the background meter follows with ease
-_ZOOM_PER_S = 1.5
+_SWEEP_MOVE_S = 0.4
 
 
 @dataclass
@@ -61,28 +65,23 @@ class Calibrator:
     stage_s: float = 0.0  # when it began
     wait_s: float = MAX_DELAY_S  # the video is no later than this
     rest_px: Pair = ZERO  # the shift before the move that is being watched
-    seen_px: float = 0.0
+    seen_px: float = 0.0  # a shift of this much is a move, not shake or noise
+    blind_frames: int = 0
     size_deg: float = 0.0  # of the probe, the gauge step or the sweep
     fit: Fit | None = None
     speed_run: SpeedRun | None = None
     refusal: str = ""
     progress: float = 0.0
-    text: str = _STAGES["look"][1]
+    text: str = _STAGES["look"][2]
     finished: bool = False
     result: Calibration | None = None
 
     @classmethod
     def begin(cls, head: HeadStatus, pose: Pose, now_s: float) -> "Calibrator":
-        """Raises UserError if the head is in no state to be calibrated."""
-        if head.abilities is None:
-            raise UserError("the head is not connected: check its cable and power")
-        if not head.referenced:
-            raise UserError("the head does not know where it is: home it or set its zero, then calibrate")
-        room = moves.Room(pose.angle_deg, (head.pan_limits_deg, head.tilt_limits_deg))
-        for name, axis, (low, high) in zip(AXIS_NAMES, head.abilities.axes, room.limits_deg, strict=True):
-            if high - low < 8 * axis.step_deg:
-                raise UserError(f"the {name} limits leave no room to calibrate: widen them")
-        start = Place(room.inside(pose.angle_deg), pose.zoom)
+        """Raises UserError if the head is in no place to be calibrated."""
+        assert head.abilities is not None
+        room = moves.Room.within((head.pan_limits_deg, head.tilt_limits_deg), pose.angle_deg, head.abilities)
+        start = Place(room.inside(pose.angle_deg), pose.zoom, 0.2, _SETTLE_S)
         # Frames from before now are still on their way, so a head that was not at rest has to wait for them.
         at_rest = start.angle_deg == pose.angle_deg and pose.velocity_dps == ZERO and pose.zoom < 1.001
         wide = Place(start.angle_deg, 1.0, 0.1, 0.0 if at_rest else MAX_DELAY_S)
@@ -103,6 +102,8 @@ class Calibrator:
             self.flow_s, trace.size_px = message.capture_s, message.size_px
             if message.quality >= _MIN_QUALITY:
                 trace.sights.append((message.capture_s, *message.shift_px, message.magnification))
+            else:
+                self.blind_frames += 1
 
     def step(self, now_s: float) -> Command | None:
         if self.finished:
@@ -114,7 +115,7 @@ class Calibrator:
         except UserError as error:
             self.refusal = self.refusal or str(error)
             if self.stage == "return":
-                self._finish()
+                self._finish(now_s)
             else:
                 self._go_back(now_s)
             return None
@@ -125,15 +126,21 @@ class Calibrator:
         if self.speed_run and (velocity_dps := self.speed_run.velocity_dps(self.pose.angle_deg, now_s)):
             self.route.origin, self.route.started_s = self._here(), now_s
             return Command(now_s, now_s + COMMAND_LIFE_S, velocity_dps=velocity_dps)
-        command = self.route.step(self.pose, now_s)
-        begins, ends = (
-            _STAGES[self.stage][0],
-            min([p for p, _ in _STAGES.values() if p > self.progress] or [1]),
-        )
-        done = len(self.route.pauses_s) / (len(self.route.pauses_s) + len(self.route.ahead) + 1)
+        route = self.route
+        command = route.step(self.pose, now_s)
+        begins, ends, _ = _STAGES[self.stage]
+        done = len(route.pauses_s) / (len(route.pauses_s) + len(route.ahead) + 1)
         self.progress = max(self.progress, begins + (ends - begins) * done)
-        if not self.route.ahead:
-            getattr(self, f"_after_{self.stage}")(now_s)
+        if not route.ahead:
+            after = {
+                "look": self._after_look,
+                "gauge": self._after_gauge,
+                "sweep": self._after_sweep,
+                "speeds": self._after_speeds,
+                "lens": self._after_lens,
+                "return": self._finish,
+            }
+            after[self.stage](now_s)
         return command
 
     def _check_picture(self, now_s: float) -> None:
@@ -141,25 +148,15 @@ class Calibrator:
             raise UserError(self.refusal)
         if now_s - self.flow_s > _SILENCE_S:
             raise UserError("no pictures are arriving: check the camera and its cable")
-        sights = self.trace.sights
-        # A lens may well see nothing at one end of its range; that only shortens the zoom curve.
-        zoomed = self.stage == "lens" or (self.stage == "look" and self.route.ahead)
-        if (
-            not zoomed
-            and self.flow_s - max(sights[-1][0] if sights else 0, self._quiet_from_s()) > _SILENCE_S
-        ):
-            raise UserError(
-                "the picture has too little detail to measure: "
-                "point the camera at a still scene with texture, and check the focus, light and lens cap"
-            )
-
-    def _quiet_from_s(self) -> float:
-        return self.route.started_s if self.stage == "look" else self.began_s
+        if self.stage == "lens" or (self.stage == "look" and self.route.ahead):
+            self.blind_frames = 0  # zoomed in, a lens may well see nothing
+        elif self.blind_frames > max(_MAX_BLIND_FRAMES, len(self.trace.sights)):
+            raise UserError(_BLANK)
 
     def _enter(self, stage: Stage, now_s: float, origin: Place, places: list[Place]) -> None:
         self.stage, self.stage_s = stage, now_s
         self.route = Route(self.route.abilities, origin, now_s, places)
-        self.progress, self.text = max(self.progress, _STAGES[stage][0]), _STAGES[stage][1]
+        self.progress, self.text = max(self.progress, _STAGES[stage][0]), _STAGES[stage][2]
 
     def _here(self) -> Place:
         return Place(self.pose.angle_deg, self.pose.zoom)
@@ -169,7 +166,10 @@ class Calibrator:
 
     def _has_seen_the_end(self) -> bool:
         """Whether three frames have come that were exposed after the route's last move."""
-        return len(self.trace.sights_between(self.route.pauses_s[-1][0] + self.wait_s, math.inf)) >= 3
+        due_s = self.route.pauses_s[-1][0] + self.wait_s
+        if self.flow_s - max(due_s, self.trace.sights[-1][0]) > _SILENCE_S:
+            raise UserError(_BLANK)
+        return len(self.trace.sights_between(due_s, math.inf)) >= 3
 
     def _mark_rest(self) -> None:
         x_px, y_px = self.trace.latest_shift_px()
@@ -182,6 +182,8 @@ class Calibrator:
             self.seen_px = max(_SEEN_SHIFT * self.trace.size_px[0], 4 * shake_px)
             self._mark_rest()
             self._enter("probe", now_s, self.route.origin, [])
+        elif self.blind_frames > _MAX_BLIND_FRAMES:
+            raise UserError(_BLANK)
 
     def _probe(self, now_s: float) -> Command:
         elapsed_s = now_s - self.stage_s
@@ -218,14 +220,20 @@ class Calibrator:
         self._sweep(now_s)
 
     def _sweep(self, now_s: float) -> None:
-        places = [Place(angle_deg, 1.0) for angle_deg in self.room.diamond(self.size_deg)]
+        corners_deg, pause_s = (
+            self.room.diamond(self.size_deg, self.route.abilities),
+            _pause_s(self.trace.frame_s()),
+        )
+        places = [Place(angle_deg, 1.0, _SWEEP_MOVE_S, pause_s) for angle_deg in corners_deg]
         self._enter("sweep", now_s, self.route.origin, places)
 
     def _after_sweep(self, now_s: float) -> None:
         if not self._has_seen_the_end():
             return
         try:
-            self.fit = fit_sweep(self.trace, self.room.origin_deg, self.route.pauses_s[0][1], now_s)
+            self.fit = fit_sweep(
+                self.trace, self.room.origin_deg, self.route.pauses_s[0][1], self.route.abilities
+            )
         except StillAxis:
             if self.size_deg >= moves.MAX_SWEEP_DEG / 2 or now_s - self.began_s > _RETRY_BEFORE_S:
                 raise
@@ -247,31 +255,34 @@ class Calibrator:
             self._measure_lens(now_s)
 
     def _measure_lens(self, now_s: float) -> None:
-        zooms = zoom_stops(self.route.abilities.max_zoom)
-        if len(zooms) < 2:
+        if self.route.abilities.max_zoom == 1:
             self._go_back(now_s)
             return
         frame_s = self.trace.frame_s()
-        move_s = math.log(zooms[1]) / min(_ZOOM_PER_S, _ZOOM_PER_FRAME / frame_s)
-        places = [Place(self.start.angle_deg, zoom, move_s, max(0.2, 3 * frame_s)) for zoom in zooms]
-        self._enter("lens", now_s, self.route.origin, places)
+        stops = zoom_stops(self.route.abilities.max_zoom, frame_s)
+        places = [Place(self.start.angle_deg, zoom, move_s, _pause_s(frame_s)) for zoom, move_s in stops]
+        self._enter("lens", now_s, self.route.origin, [*places, self.start])
 
     def _after_lens(self, now_s: float) -> None:
         assert self.fit
-        if self.flow_s > self.route.pauses_s[-1][1] + self.wait_s:
-            curve = zoom_curve(self.trace, self.route.pauses_s, self.wait_s)
-            self.fit = replace(self.fit, calibration=replace(self.fit.calibration, zoom_curve=curve))
-            self._go_back(now_s)
+        pauses_s = self.route.pauses_s[:-1]
+        if self.flow_s > pauses_s[-1][1] + self.wait_s:
+            curve, seen_zoom = zoom_curve(self.trace, pauses_s, self.wait_s)
+            self.fit = replace(
+                self.fit, calibration=replace(self.fit.calibration, zoom_curve=curve), seen_zoom=seen_zoom
+            )
+            self._finish(now_s)
 
     def _go_back(self, now_s: float) -> None:
         self.speed_run = None
-        self._enter("return", now_s, self._here(), [replace(self.start, move_s=0.2)])
+        self._enter("return", now_s, self._here(), [self.start])
 
-    def _after_return(self, now_s: float) -> None:
-        self._finish()
-
-    def _finish(self) -> None:
+    def _finish(self, now_s: float) -> None:
         self.finished, self.progress, self.text = True, 1.0, self.refusal
         if self.fit and not self.refusal:
             self.result = self.fit.calibration
             self.text = describe(self.fit, self.route.abilities, self.trace)
+
+
+def _pause_s(frame_s: float) -> float:
+    return max(_SETTLE_S, 2.5 * frame_s)

@@ -20,8 +20,8 @@ _NEAR_ZOOM = 0.02
 class Place:
     angle_deg: Pair
     zoom: float
-    move_s: float = 0.45  # at least; a slow head takes longer
-    pause_s: float = 0.15
+    move_s: float = 0.0  # at least; a slow head takes longer
+    pause_s: float = 0.0
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Route:
             if short_deg > max(abs(span_deg) / 2, 4 * axis.step_deg):
                 raise UserError(
                     f"the head did not move: {AXIS_NAMES[index]} was sent to {goal.angle_deg[index]:.2f}° "
-                    f"and is at {pose.angle_deg[index]:.2f}°; check its power, and that nothing blocks it"
+                    f"and is at {pose.angle_deg[index]:.2f}°; check its power, and that no obstacle or keep-out zone is in the way"
                 )
         if abs(pose.zoom / goal.zoom - 1) <= _NEAR_ZOOM:
             return True

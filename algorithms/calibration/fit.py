@@ -12,13 +12,18 @@ import numpy as np
 from pantrack.algorithms.axes import AXIS_NAMES, Pair
 from pantrack.algorithms.calibration.settings import MAX_DELAY_S, Calibration
 from pantrack.algorithms.calibration.trace import Trace
+from pantrack.algorithms.control.abilities import HeadAbilities
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.optics import direction_of, head_axes
 from pantrack.errors import UserError
 
 _TRIAL_DELAYS_S = np.arange(0.0, MAX_DELAY_S + 0.4, 0.05)
+_DELAY_SPAN_S = 0.3  # how far backlash can pull the best trial from the true delay
 _MIN_FRAMES = 20
-_ROUNDS = 8
+_MAX_ROUNDS = 12
+_NUDGE = 0.005  # of a figure's span, to find the slope
+_SURE_SIGMAS = 4.0
+_MIN_BACKLASH_PX = 0.25
 _FLOOR_PX = 0.05  # no frame is trusted more than this
 _MIN_TRAVEL = 0.004  # of the picture's width; an axis that moves it less has not moved
 _MAX_UNEXPLAINED = 0.15  # of the picture's RMS motion
@@ -33,6 +38,8 @@ class StillAxis(UserError):
 class Fit:
     calibration: Calibration
     error_px: float  # the typical distance between the picture and the model
+    delay_sigma_s: float
+    seen_zoom: float = 1.0  # how far the lens was measured
 
 
 @dataclass(frozen=True)
@@ -58,10 +65,10 @@ class _Sweep:
         return mapping, self.shift_px - turns @ mapping
 
 
-def fit_sweep(trace: Trace, origin_deg: Pair, start_s: float, end_s: float) -> Fit:
-    """Fit a sweep at 1× that ran from `start_s`, when both axes had taken up their slack, to `end_s`.
+def fit_sweep(trace: Trace, origin_deg: Pair, start_s: float, head: HeadAbilities) -> Fit:
+    """Fit a sweep at 1× that ran from `start_s`, when both axes had taken up their slack.
 
-    The head must have been still from then to the last frame. Raises UserError if nothing fits.
+    Raises UserError if nothing fits.
     """
     poses, sights = trace.poses_between(-math.inf, math.inf), trace.sights_between(start_s, math.inf)
     if len(sights) < _MIN_FRAMES:
@@ -75,18 +82,19 @@ def fit_sweep(trace: Trace, origin_deg: Pair, start_s: float, end_s: float) -> F
     misfits = [np.abs(everything.solve(np.array([d, 0, 0]), even)[1]).sum() for d in _TRIAL_DELAYS_S]
     delay_s = float(_TRIAL_DELAYS_S[np.argmin(misfits)])
 
-    swept = (sights[:, 0] - delay_s >= start_s) & (sights[:, 0] - delay_s <= end_s)
+    swept = sights[:, 0] - delay_s >= start_s
     if swept.sum() < _MIN_FRAMES:
         raise _unexplained("too little of the sweep was seen")
     sweep = _Sweep(poses, sights[swept, 0], sights[swept, 1:3], landmark)
-    guess, mapping, errors_px = _refine(sweep, delay_s)
+    guess, sigma, weights = _search(sweep, delay_s, head)
+    mapping, errors_px = sweep.solve(guess, weights)
     turns = sweep.turns(guess[0], guess[1:])
     error_px = float(np.quantile(np.hypot(*errors_px.T), 0.75))
     motion_px = float(np.hypot(*sweep.shift_px.std(axis=0)))
     if error_px > _MAX_UNEXPLAINED * motion_px:
         raise _unexplained(f"it strays {error_px:.1f} px from the best fit, in {motion_px:.1f} px of motion")
     travel_px = np.hypot(*mapping[:2].T) * np.ptp(turns[:, :2], axis=0)
-    swing_deg = np.ptp(trace.poses_between(start_s, end_s)[:, 1:3], axis=0)
+    swing_deg = np.ptp(trace.poses_between(start_s, math.inf)[:, 1:3], axis=0)
     for axis, name in enumerate(AXIS_NAMES):
         too_little_px = max(_MIN_TRAVEL * trace.size_px[0], 5 * error_px)
         if travel_px[axis] < too_little_px or guess[1 + axis] > 0.6 * swing_deg[axis]:
@@ -94,7 +102,7 @@ def fit_sweep(trace: Trace, origin_deg: Pair, start_s: float, end_s: float) -> F
                 f"the {name} axis hardly moved the picture in {swing_deg[axis]:.2g}° of travel: "
                 "check its motor, cable and coupling"
             )
-    return Fit(_calibration(mapping, guess, trace.size_px[0]), error_px)
+    return Fit(_calibration(mapping, guess, trace.size_px[0]), error_px, float(sigma[0]))
 
 
 def _behind_play(motor_deg: Floats, backlash_deg: float) -> Floats:
@@ -111,24 +119,46 @@ def _behind_play(motor_deg: Floats, backlash_deg: float) -> Floats:
     return np.array(path_deg)
 
 
-def _refine(sweep: _Sweep, delay_s: float) -> tuple[Floats, Floats, Floats]:
-    """Gauss-Newton on delay and backlash, with Cauchy weights against bad frames and late stamps."""
+def _search(sweep: _Sweep, delay_s: float, head: HeadAbilities) -> tuple[Floats, Floats, Floats]:
+    """The best (delay, pan backlash, tilt backlash), their standard errors, and each frame's weight."""
     swing_deg = np.maximum(np.ptp(sweep.poses[:, 1:3], axis=0), 1e-6)
-    nudges = np.array([0.002, *(0.002 * swing_deg)])
-    reach = np.array([0.1, *(0.2 * swing_deg)])
-    guess, weights = np.array([delay_s, 0.0, 0.0]), np.ones((len(sweep.capture_s), 1))
-    for _ in range(_ROUNDS):
+    # Backlash starts high: from zero, the motor's tiny reversals as it settles would point the wrong way.
+    guess, sigma, weights = _refine(
+        sweep, np.array([delay_s, *(0.15 * swing_deg)]), np.array([_DELAY_SPAN_S, *swing_deg])
+    )
+    # Making up for backlash that is not there would only shake the picture.
+    px_per_deg = np.radians(np.hypot(*sweep.solve(guess, weights)[0][:2].T))
+    least_deg = np.maximum(_SURE_SIGMAS * sigma[1:], [axis.step_deg for axis in head.axes])
+    real = (guess[1:] > least_deg) & (guess[1:] * px_per_deg > _MIN_BACKLASH_PX)
+    if real.all():
+        return guess, sigma, weights
+    return _refine(sweep, guess * [1, *real], np.array([_DELAY_SPAN_S, *(swing_deg * real)]))
+
+
+def _refine(sweep: _Sweep, guess: Floats, span: Floats) -> tuple[Floats, Floats, Floats]:
+    """Gauss-Newton on what has a span, with Cauchy weights against bad frames and late stamps."""
+    guess, sigma, free = guess.copy(), np.zeros(3), span > 0
+    nudges, weights = _NUDGE * span, np.ones((len(sweep.capture_s), 1))
+    for round_number in range(_MAX_ROUNDS):
         errors_px = sweep.solve(guess, weights)[1]
-        slopes = np.column_stack(
-            [((sweep.solve(guess + n, weights)[1] - errors_px) * weights).ravel() for n in np.diag(nudges)]
-        )
-        change = np.linalg.lstsq(slopes, -(errors_px * weights).ravel(), rcond=1e-6)[0]
-        guess += np.clip(change * nudges, -reach, reach)
-        guess[1:] = np.clip(guess[1:], 0, 0.9 * swing_deg)
-        distance_px = np.hypot(*sweep.solve(guess, weights)[1].T)
-        spread_px = max(3 * float(np.median(distance_px)), _FLOOR_PX)
-        weights = 1 / np.hypot(1, distance_px / spread_px)[:, None]
-    return guess, *sweep.solve(guess, weights)
+        if round_number:
+            distance_px = np.hypot(*errors_px.T)
+            weights = (
+                1 / np.hypot(1, distance_px / max(3 * float(np.median(distance_px)), _FLOOR_PX))[:, None]
+            )
+            errors_px = sweep.solve(guess, weights)[1]
+        slopes = [
+            (sweep.solve(guess + nudge, weights)[1] - errors_px) * weights for nudge in np.diag(nudges)[free]
+        ]
+        inverse = np.linalg.pinv(np.reshape(slopes, (len(slopes), -1)).T, 1e-6)
+        misfit = (errors_px * weights).ravel()
+        sigma[free] = nudges[free] * np.linalg.norm(inverse * misfit, axis=1)
+        before = guess.copy()
+        guess[free] -= np.clip(inverse @ misfit * nudges[free], -span[free] / 4, span[free] / 4)
+        guess[1:] = np.clip(guess[1:], 0, 0.9 * span[1:])
+        if round_number > 1 and np.all(np.abs(guess - before) <= sigma / 2):
+            break
+    return guess, sigma, weights
 
 
 def _calibration(mapping: Floats, guess: Floats, width_px: int) -> Calibration:

@@ -24,10 +24,11 @@ _WINDOW_PX = 15
 _SURROUND_PX = 17  # brightness and contrast are evened out over this span
 _NOISE_FLOOR = 0.6  # grey levels: fainter detail is not amplified
 _CONTRAST = 36.0  # grey levels of evened-out detail
-_MAX_MISMATCH = 0.55 * _CONTRAST  # unrelated patches differ by about 1.4 times the contrast
+_MAX_MISMATCH = 0.7  # of a patch's contrast; unrelated patches differ by about 1.4 times it
 _AGREE_PX = 0.6
 _MIN_VOTES = 10
-_SURE_SHARE = 0.5  # of a view's points; with fewer, a second opinion is worth its cost
+_MAX_SURPRISE = 0.3  # the most that a frame's scale or perspective can differ from the guess
+_SURE_SHARE = 0.4  # of a view's points; with fewer, a second opinion is worth its cost
 _REACH = 0.25  # a view serves until the picture has moved by this share of its size
 _REACH_ZOOM = 1.25
 _MAX_VIEWS = 40  # enough for a 40× lens
@@ -37,6 +38,7 @@ _MAX_VIEWS = 40  # enough for a 40× lens
 class _View:
     detail: Pixels
     points_px: NDArray[np.float32]
+    contrast: NDArray[np.uint8]  # around each point
     from_first: Floats  # the homography from the first frame to this one
 
 
@@ -91,7 +93,9 @@ class BackgroundMeter:
             match = _match(view, detail, guess)
             if match is None or match.share < _SURE_SHARE:
                 second = _match(view, detail, _after_jump(view, detail, self._from_first))
-                match = max(filter(None, (match, second)), key=lambda found: found.votes, default=None)
+                # It must win clearly: what it found may be a passer-by who was in the view.
+                if second and (match is None or second.votes > 2 * match.votes):
+                    match = second
             if match:
                 return match
         return None
@@ -108,7 +112,11 @@ class BackgroundMeter:
         points_px = _corners(detail)
         if len(points_px) >= _MIN_VOTES:
             del self._views[_MAX_VIEWS - 1 :]
-            self._views.append(_View(detail, points_px, self._from_first))
+            contrast = cv2.blur(cv2.absdiff(detail, np.full_like(detail, 128)), (_WINDOW_PX, _WINDOW_PX))
+            x, y = points_px.astype(int).T
+            self._views.append(
+                _View(detail, points_px, np.asarray(contrast[y, x], np.uint8), self._from_first)
+            )
             self._missed = 0
 
 
@@ -176,7 +184,7 @@ def _match(view: _View, detail: Pixels, guess: Floats) -> _Match | None:
     expected_px = _mapped(from_view, view.points_px)
     margin_px = _WINDOW_PX / 2
     inside = (expected_px > margin_px) & (expected_px < np.array(detail.shape[::-1]) - margin_px)
-    points_px = view.points_px[inside.all(axis=1)]
+    points_px, contrast = view.points_px[inside.all(axis=1)], view.contrast[inside.all(axis=1)]
     if len(points_px) < _MIN_VOTES:
         return None
     found_px, followed, mismatch = cv2.calcOpticalFlowPyrLK(
@@ -188,11 +196,15 @@ def _match(view: _View, detail: Pixels, guess: Floats) -> _Match | None:
         maxLevel=2,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02),
     )
-    alike = (followed.ravel() == 1) & (mismatch.ravel() < _MAX_MISMATCH)
+    alike = (followed.ravel() == 1) & (mismatch.ravel() < _MAX_MISMATCH * contrast)
     if alike.sum() < _MIN_VOTES:
         return None
     rest, agree = cv2.findHomography(points_px[alike], found_px[alike], cv2.RANSAC, _AGREE_PX, maxIters=150)
     if rest is None or agree.sum() < _MIN_VOTES:
+        return None
+    # Points that huddle or line up can agree on a wild warp.
+    stretch = np.diag([max(detail.shape), max(detail.shape), 1.0])
+    if not np.abs((np.linalg.inv(stretch) @ rest @ stretch - np.eye(3))[:, :2]).max() < _MAX_SURPRISE:
         return None
     from_first = from_view @ rest @ view.from_first
     return _Match(from_first / from_first[2, 2], int(agree.sum()), float(agree.sum() / len(points_px)))

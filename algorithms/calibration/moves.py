@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from pantrack.algorithms.axes import Pair
-from pantrack.algorithms.control.abilities import HeadAbilities
+from pantrack.algorithms.axes import AXIS_NAMES, Pair
+from pantrack.algorithms.control.abilities import AxisAbilities, HeadAbilities
+from pantrack.errors import UserError
 
 MAX_PROBE_DEG = 4.0  # enough for a 120° lens behind 3° of backlash
 MAX_SWEEP_DEG = 5.0
@@ -13,6 +14,8 @@ _PROBE_GROWTH = 5.0  # each second; the probe runs on by this factor before vide
 _GAUGE_SHARE = 0.015  # of the picture's width
 _SWEEP_SHARE = 0.07
 _MAX_PAN_STRETCH = 4.0
+_MAX_TILT_DEG = 82.0
+_MARGIN_STEPS = 3  # the head is not let right up to a limit
 # After the first corner, which takes up the slack, each axis comes to its middle from both sides and to
 # both ends. The pauses then tell backlash from scale, and the moves tell delay from both.
 _DIAMOND = ((-1, -1), (1, 0), (0, 1), (-1, 0), (0, -1), (-1, 0), (0, 1), (1, -1), (0, 0))
@@ -22,6 +25,21 @@ _DIAMOND = ((-1, -1), (1, 0), (0, 1), (-1, 0), (0, -1), (-1, 0), (0, 1), (1, -1)
 class Room:
     origin_deg: Pair
     limits_deg: tuple[Pair, Pair]
+
+    @classmethod
+    def within(cls, limits_deg: tuple[Pair, Pair], origin_deg: Pair, head: HeadAbilities) -> "Room":
+        if abs(origin_deg[1]) > _MAX_TILT_DEG:
+            raise UserError(
+                f"at a tilt of {origin_deg[1]:.0f}° panning hardly shifts the picture: "
+                f"bring it within {_MAX_TILT_DEG:g}° of level, then calibrate"
+            )
+        spans_deg = []
+        for name, axis, (low, high) in zip(AXIS_NAMES, head.axes, limits_deg, strict=True):
+            margin_deg = _MARGIN_STEPS * axis.step_deg
+            if high - low < 4 * margin_deg:
+                raise UserError(f"the {name} limits leave no room to calibrate: widen them")
+            spans_deg.append((low + margin_deg, high - margin_deg))
+        return cls(origin_deg, (spans_deg[0], spans_deg[1]))
 
     def inside(self, angle_deg: Pair) -> Pair:
         (left, right), (down, up) = self.limits_deg
@@ -43,8 +61,8 @@ class Room:
         half_deg = min(size_deg, (high - low) / 2)
         return min(max(self.origin_deg[axis], low + half_deg), high - half_deg), half_deg
 
-    def diamond(self, size_deg: float) -> list[Pair]:
-        pan_size_deg = min(size_deg * self._stretch(), 2 * MAX_SWEEP_DEG)
+    def diamond(self, size_deg: float, head: HeadAbilities) -> list[Pair]:
+        pan_size_deg = min(size_deg * self._stretch(), max(1.5 * size_deg, _brisk_deg(head.axes[0])))
         (pan_deg, across_deg), (tilt_deg, up_deg) = self.span(0, pan_size_deg), self.span(1, size_deg)
         pan_way, tilt_way = self._ways()
         return [(pan_deg + x * pan_way * across_deg, tilt_deg + y * tilt_way * up_deg) for x, y in _DIAMOND]
@@ -72,8 +90,9 @@ def gauge_step_deg(probed_deg: float, moved_share: float, head: HeadAbilities) -
 def sweep_deg(picture_width_deg: float, head: HeadAbilities) -> float:
     size_deg = max(_SWEEP_SHARE * picture_width_deg, 6 * max(axis.step_deg for axis in head.axes))
     # A slow head makes a smaller sweep, not a longer one.
-    reach_deg = min(
-        min(0.15 * axis.max_speed_dps, max(0.03 * axis.accel_dps2, 0.2 * axis.base_speed_dps))
-        for axis in head.axes
-    )
-    return min(size_deg, max(reach_deg, size_deg / 4), MAX_SWEEP_DEG)
+    return min(size_deg, max(min(map(_brisk_deg, head.axes)), size_deg / 4), MAX_SWEEP_DEG)
+
+
+def _brisk_deg(axis: AxisAbilities) -> float:
+    """About how far an axis eases in half a second, with effort to spare."""
+    return min(0.18 * axis.max_speed_dps, max(0.03 * axis.accel_dps2, 0.25 * axis.base_speed_dps))

@@ -21,16 +21,19 @@ def describe(fit: Fit, head: HeadAbilities, trace: Trace) -> str:
         "Picture": f"{width_px} × {height_px} at {1 / frame_s:.0f} fps, {_mounting(found)}",
         "Field of view": f"{found.fov_deg:.1f}° across, {px_per_deg:.1f} px per degree",
         "Tilt scale": f"{found.tilt_scale:.3f} of what the head reports",
-        "Video delay": f"{1000 * found.delay_s:.0f} ms",
+        "Video delay": f"{1000 * found.delay_s:.1f} ± {max(1000 * fit.delay_sigma_s, 0.1):.1f} ms",
         "Backlash": "pan {:.2f}°, tilt {:.2f}°".format(*found.backlash_deg),
     }
     tables = {"pan": found.pan_speeds_dps, "tilt": found.tilt_speeds_dps}
     if ranges := [f"{name} {table[0]:.3g} to {table[-1]:.3g}°/s" for name, table in tables.items() if table]:
         lines["Speed steps"] = ", ".join(ranges)
-    if found.zoom_curve:
-        lines["Zoom"] = "{1:.1f}× where the head reports {0:.1f}×".format(*found.zoom_curve[-1])
-    elif head.max_zoom > 1:
-        lines["Zoom"] = f"up to {head.max_zoom:g}×, taken as the head reports it"
+    if head.max_zoom > 1:
+        lens = (
+            "{1:.1f}× at a reported {0:.1f}×".format(*found.zoom_curve[-1])
+            if found.zoom_curve
+            else "as reported"
+        )
+        lines["Zoom"] = f"{lens}, seen up to {fit.seen_zoom:.1f}× of {head.max_zoom:g}×"
     lines["Fit"] = f"three frames in four lie within {fit.error_px:.2f} px of the model"
 
     top_dps = [

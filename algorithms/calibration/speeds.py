@@ -11,7 +11,7 @@ from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.calibration.trace import Trace
 from pantrack.algorithms.control.abilities import HeadAbilities
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.optics import Optics
+from pantrack.algorithms.optics import Optics, aim_angles, direction_of
 
 _MAX_SWING_DEG = 10.0  # each way
 _SWING_SHARE = 0.25  # of the picture's width
@@ -94,15 +94,8 @@ class SpeedRun:
             return None
         optics = Optics.of(found, trace.size_px)
         rays = [optics.ray(optics.center_px + shift_px) for shift_px in sights[:, 1:3]]
-        angles_deg = np.array([_head_angles_deg(ray, self.origin_deg) for ray in rays])
+        angles_deg = np.array([aim_angles(direction_of(self.origin_deg), ray) for ray in rays])
+        angles_deg = np.unwrap(angles_deg, axis=0, period=360)
         first, second = np.triu_indices(len(sights), 1)
         slopes = (angles_deg[second] - angles_deg[first]) / (sights[second, :1] - sights[first, :1])
         return np.asarray(np.median(slopes, axis=0) * np.sign(leg.velocity_dps))
-
-
-def _head_angles_deg(ray: Floats, landmark_deg: Pair) -> Pair:
-    right, up, ahead = ray
-    sine = math.sin(math.radians(landmark_deg[1])) / math.hypot(up, ahead)
-    tilt = math.asin(min(max(sine, -1), 1)) - math.atan2(up, ahead)
-    pan = math.atan2(right, ahead * math.cos(tilt) - up * math.sin(tilt))
-    return landmark_deg[0] - math.degrees(pan), math.degrees(tilt)
