@@ -139,7 +139,8 @@ class Motor:
                 load = min(max(load, angle - half), angle + half)
         else:
             segments.append((time_s, self.goal_deg, 0.0, 0.0, load))
-        self.rests_s = time_s
+        if shift_deg or max(self.rests_s, time_s) > self.ordered_s:
+            self.rests_s = time_s
 
     def _phases(self, angle: float, velocity: float) -> list[tuple[float, float, float]]:
         """The way to the goal, as (duration, starting velocity, acceleration)."""

@@ -116,6 +116,10 @@ class Servo:
             wanted += side * closing_dps(abs(target - angle), side * path_dps, able, braking, settle_s)
             if top < min(able.min_speed_dps, abs(wanted)):
                 target = None  # only a paced creep is that slow
+            elif able.speed_steps_dps:  # rounding up to a step must not make it pass the target
+                closing = closing_dps(abs(target - angle), side * path_dps, able, braking, hold_s)
+                if side * wanted > 0:
+                    top = min(top, max(abs(wanted), side * path_dps + closing))
 
         low, high = self._room_deg(axis, angle)
         sign = math.copysign(1, wanted)

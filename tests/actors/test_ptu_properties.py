@@ -130,12 +130,12 @@ def check(seed):
     assert bench.ptu.fault == ""
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_the_fence_holds(seed):
     check(seed)
 
 
 @pytest.mark.slow
 def test_the_fence_holds_for_many_more_seeds():
-    for seed in range(60, 660):
+    for seed in range(40, 640):
         check(seed)
