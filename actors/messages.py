@@ -57,13 +57,13 @@ class Detection(Message):
 
 @dataclass(frozen=True, slots=True)
 class Flow(Message):
-    """How the background has moved in the picture, while the controller calibrates."""
+    """How the background has moved in the picture, while the controller or the predictor asks."""
 
     frame_id: int
     capture_s: float
     size_px: tuple[int, int]
-    shift_px: Pair  # of the picture's middle, since the calibration began
-    magnification: float  # since the calibration began
+    shift_px: Pair  # of the picture's middle, since the asking began
+    magnification: float  # likewise
     quality: float  # 0 for a blank wall, up to 1
 
 
@@ -77,6 +77,7 @@ class Hint(Message):
     y_px: tuple[float, ...]
     sigma_px: tuple[float, ...]
     zoom: tuple[float, ...]
+    wants_flow: bool = False  # the predictor has yet to see that the axes run the right way
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,9 @@ from pantrack.errors import require_range
 class CarFollowingGains:
     """For `cfc` and `pol-cfc`. The defaults give the first paper's step response."""
 
-    gain_per_s: float = 0.95  # K, times pixels per degree
-    eta: float = 0.1
-    start_speed_dps: float = 3.0  # τ_v, the cap during the first frames
+    gain_per_s: float = 1.0  # K, times pixels per degree
+    eta: float = 0.12
+    start_speed_dps: float = 8.0  # τ_v, the cap during the first frames
     agility: float = 0.05  # the Kalman filter's process variance over its measurement variance
 
     def __post_init__(self) -> None:
