@@ -3,16 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, Self
 
 import msgpack
 import zmq
 
-from pantrack.actors.messages import Frame, Message
+from pantrack.actors.messages import Message
 from pantrack.actors.requests import JOG_HOLD_S, Jog, Request
-from pantrack.actors.runtime.codec import MAX_BODY_BYTES, Envelope, decode, plain, unpack_list
-from pantrack.actors.runtime.directory import BusDirectory
+from pantrack.actors.runtime.codec import MAX_BODY_BYTES, Envelope, plain, unpack_list
+from pantrack.actors.runtime.directory import SERVICE_PATH, BusDirectory
+from pantrack.actors.runtime.hub import Hub, Listener
 from pantrack.actors.runtime.mailbox import Mailbox
 from pantrack.actors.runtime.settings import MEMBERS, BusSettings
 from pantrack.actors.runtime.sockets import Reader, Sockets
@@ -20,7 +21,6 @@ from pantrack.actors.runtime.topics import TOPICS
 from pantrack.errors import UserError
 
 REQUEST_TIMEOUT_S = 2.0
-FRAME_QUEUE = 4
 CLOCK = b"clock"  # asks an owner for the time, in which a request's expiry is given
 
 
@@ -29,26 +29,30 @@ class NoAnswer(UserError):
 
 
 class BusClient:
-    def __init__(self, bus: BusSettings | Sockets) -> None:
+    def __init__(self, bus: BusSettings | Hub) -> None:
+        """Given settings, it opens sockets of its own, which `async with` closes."""
         if isinstance(bus, BusSettings):
-            bus = Sockets(BusDirectory(bus).running_settings() or bus)
-        self.sockets = bus
+            bus = Hub(Sockets(BusDirectory(bus).running_settings() or bus))
+        self.hub, self.sockets = bus, bus.sockets
         self.rejected = 0  # messages that were malformed or too large
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self.sockets.close()
+        self.hub.close()
 
     def require_running(self, names: Iterable[str] = MEMBERS) -> None:
         """Refuse at once if none of these members can be reached, rather than wait for silence."""
         names = list(names)
         if not self.sockets.settings.main_host and not any(map(self.sockets.directory.holds, names)):
             some = any(map(self.sockets.directory.holds, MEMBERS))
+            fix = "start it, or set PANTRACK_BUS to its folder"
+            if SERVICE_PATH.is_dir() and self.sockets.directory.path != SERVICE_PATH:
+                fix = "for the service, run this with sudo"
             raise NoAnswer(
                 f"{f'the {names[0]}' if some else 'pantrack'} is not running on the bus in"
-                f" {self.sockets.directory.path}: start it, or set PANTRACK_BUS to its folder"
+                f" {self.sockets.directory.path}: {fix}"
             )
 
     @contextmanager
@@ -58,29 +62,9 @@ class BusClient:
         with self.listen(kinds, lambda got: inbox.put(got.topic, got, TOPICS[type(got.message)].depth)):
             yield inbox
 
-    @contextmanager
-    def listen(self, kinds: Iterable[type], take: Callable[[Envelope], None]) -> Iterator[None]:
+    def listen(self, kinds: Iterable[type], take: Callable[[Envelope], None]) -> AbstractContextManager[None]:
         """Call `take` with every message of these kinds. It must not block."""
-
-        def receive(parts: Sequence[Any]) -> None:
-            try:
-                envelope = decode(parts)
-            except ValueError:
-                self.rejected += 1
-            else:
-                take(envelope)
-
-        topics = [TOPICS[kind] for kind in kinds]
-        with ExitStack() as stack:
-            for frames in (False, True):
-                if chosen := [topic for topic in topics if (topic.kind is Frame) == frames]:
-                    socket = self.sockets.open(zmq.SUB, FRAME_QUEUE) if frames else self.sockets.open(zmq.SUB)
-                    stack.enter_context(closing(Reader(socket, receive, copy=not frames)))
-                    for topic in chosen:
-                        socket.subscribe(f"{topic.name}/")
-                    senders = {sender for topic in chosen for sender in topic.senders}
-                    self.sockets.connect(socket, senders, "frames" if frames else "out")
-            yield
+        return self.hub.listen(kinds, Listener(take, self._reject))
 
     async def request(self, request: Request, timeout_s: float = REQUEST_TIMEOUT_S) -> None:
         """Return once it is carried out. A refusal raises UserError with the owner's reason."""
@@ -93,7 +77,7 @@ class BusClient:
         replies = Mailbox[Sequence[Any]]()
         # A socket of its own, so that nothing is left in a queue for an owner that comes back later.
         with closing(Reader(self.sockets.open(zmq.DEALER), lambda parts: replies.put(0, parts))) as line:
-            self.sockets.connect(line.socket, [request.owner], "ask")
+            self.sockets.connect(line.socket, request.owner, "ask")
             try:
                 async with asyncio.timeout(timeout_s):
                     line.send([CLOCK, b""])
@@ -107,3 +91,6 @@ class BusClient:
                 ) from None
         if refusal is not None:
             raise UserError(refusal)
+
+    def _reject(self) -> None:
+        self.rejected += 1

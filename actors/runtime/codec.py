@@ -75,7 +75,7 @@ def encode(message: Message, sender: str, stamp: Stamp, jpeg: bytes | None = Non
     if isinstance(message, Frame):
         image = message.image
         data = plain(_FrameBody(message.frame_id, message.capture_s, image.shape, jpeg is not None))
-        buffers = [jpeg or (image if image.flags.c_contiguous else image.copy()).data]
+        buffers = [jpeg or image.ravel().data]
     else:
         data = plain(message)
     return [wire_topic(type(message), sender).encode(), msgpack.packb([stamp, data]), *buffers]

@@ -35,14 +35,19 @@ _PROOF_OF_START: dict[str, Callable[[Message], bool]] = {
 
 
 class LiveRunner:
-    """With `slow`, the actor computes in a thread, so that it holds up nothing else in the process."""
+    """The `slow` events are handled in a thread, so that they hold up nothing else in the process."""
 
     def __init__(
-        self, actor: Actor, device: Device | None, member: Member, state_folder: Path, slow: bool = False
+        self,
+        actor: Actor,
+        device: Device | None,
+        member: Member,
+        state_folder: Path,
+        slow: tuple[type[Event], ...] = (),
     ) -> None:
         self.actor, self.device, self.member = actor, device, member
         self.busy_since_s = math.inf  # when the step under way began
-        self._thread = ThreadPoolExecutor(1, member.name) if slow else None
+        self._slow, self._thread = slow, ThreadPoolExecutor(1, member.name)
         self._inbox = Mailbox[Envelope | Asked | Event]()
         self._checkpoints = Checkpoints(state_folder, member.name)
         self._replayed = member.name in REPLAYED
@@ -109,7 +114,7 @@ class LiveRunner:
             return
         self.busy_since_s = now_s
         try:
-            if self._thread:
+            if isinstance(event, self._slow):
                 outputs = await asyncio.wrap_future(self._thread.submit(actor.handle, event, now_s))
             else:
                 outputs = actor.handle(event, now_s)

@@ -14,15 +14,17 @@ import zmq
 
 from pantrack.actors.messages import Frame, Health, Message, Notice
 from pantrack.actors.requests import Request
-from pantrack.actors.runtime.client import CLOCK, FRAME_QUEUE, BusClient
+from pantrack.actors.runtime.client import CLOCK, BusClient
 from pantrack.actors.runtime.codec import Stamp, Step, encode, parse, unpack_list, wire_topic
+from pantrack.actors.runtime.frames import FrameSender
+from pantrack.actors.runtime.hub import Hub
 from pantrack.actors.runtime.link import Ready, Report, Said
-from pantrack.actors.runtime.remote_frames import RemoteFrames
-from pantrack.actors.runtime.sockets import Reader, Socket, Sockets
+from pantrack.actors.runtime.sockets import Reader, Socket
 from pantrack.actors.runtime.topics import REQUESTS
 from pantrack.errors import UserError
 
 MAX_STEPS = 200  # that may wait for a message to carry them; a heartbeat does then
+_MORE = int(zmq.SNDMORE)
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,8 @@ class Asked:
 
 
 class Member(BusClient):
-    def __init__(self, name: str, sockets: Sockets, report: Callable[[Report], None]) -> None:
-        super().__init__(sockets)
+    def __init__(self, name: str, hub: Hub, report: Callable[[Report], None]) -> None:
+        super().__init__(hub)
         self.name, self.report = name, report
         self.fault = ""  # what keeps it from its job just now
         self.dropped = 0
@@ -55,12 +57,8 @@ class Member(BusClient):
 
         self._out = self._bound(zmq.PUB, "out")
         self._asks = self._held.enter_context(closing(Reader(self._bound(zmq.ROUTER, "ask"), self._take)))
-        self._remote_frames: RemoteFrames | None = None
         if name == "camera":
-            self._frames = sockets.open(zmq.PUB, FRAME_QUEUE)
-            sockets.bind(self._frames, name, "frames")
-            if sockets.settings.main_host:
-                self._remote_frames = self._held.enter_context(closing(RemoteFrames(sockets)))
+            self._frames = self._held.enter_context(closing(FrameSender(self.sockets)))
 
     def publish(self, message: Message) -> Stamp:
         kind = type(message)
@@ -69,13 +67,13 @@ class Member(BusClient):
         self._steps.clear()
         parts = encode(message, self.name, stamp)
         if isinstance(message, Frame):
-            self._frames.send_multipart(parts, copy=False)
-            if self._remote_frames:
-                self._remote_frames.offer(message, stamp)
+            self._frames.send(message, stamp, parts)
         else:
-            self._out.send_multipart(parts)
-            if isinstance(message, Notice):
-                self.report(Said(message))  # a subscriber may not have joined yet; the terminal must hear
+            self._out.send(parts[0], _MORE)
+            self._out.send(parts[1])
+        self.hub.deliver(parts)
+        if isinstance(message, Notice):
+            self.report(Said(message))  # a subscriber may not have joined yet; the terminal must hear
         return stamp
 
     def republish(self, request: Request) -> tuple[str, int, int]:
@@ -134,7 +132,7 @@ class Member(BusClient):
                 self._asks.send([parts[0], msgpack.packb([value])])
 
         try:
-            _, name, body = parts
+            _, name, body = map(bytes, parts)
             if name == CLOCK:
                 return reply(time.monotonic())
             kind = REQUESTS.get(name.decode())

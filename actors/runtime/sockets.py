@@ -2,7 +2,7 @@
 
 import asyncio
 import ipaddress
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import zmq
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Channel = Literal["out", "ask", "frames"]
 Socket = zmq.Socket[bytes]
 
+QUEUE, FRAME_QUEUE = 1000, 4  # messages that a stalled peer can tie up, at each end
 LINGER_MS = 200  # at exit, for the last messages
 READ_BATCH = 64  # then timers and other sockets get their turn
 _OPTIONS = {zmq.LINGER: 0, zmq.RECONNECT_IVL: 20, zmq.RECONNECT_IVL_MAX: 200}
@@ -28,7 +29,7 @@ _TCP_OPTIONS = {zmq.HEARTBEAT_IVL: 250, zmq.HEARTBEAT_TIMEOUT: 1500, zmq.CONNECT
 
 
 class Sockets:
-    """`inside` names the members in this process. They are reached without the kernel, or a copy."""
+    """`inside` names the members in this process."""
 
     def __init__(self, settings: BusSettings, inside: Collection[str] = ()) -> None:
         self.directory = BusDirectory(settings)
@@ -43,8 +44,7 @@ class Sockets:
             own_host = self._host_of(min(inside)) if inside else None
             self._keys = load_keys(keys_folder(self.settings), own_host)
 
-    def open(self, kind: int, queue: int = 1000) -> Socket:
-        """`queue` bounds the memory that a stalled peer can tie up, in messages."""
+    def open(self, kind: int, queue: int = QUEUE) -> Socket:
         socket: Socket = self.context.socket(kind)
         for option, value in (_OPTIONS | {zmq.SNDHWM: queue, zmq.RCVHWM: queue}).items():
             socket.set(option, value)
@@ -53,7 +53,6 @@ class Sockets:
     def bind(self, socket: Socket, name: str, channel: Channel) -> None:
         # Only here: a connecting socket that meets this limit never reconnects.
         socket.maxmsgsize = 2 * MAX_BODY_BYTES
-        socket.bind(f"inproc://{name}.{channel}")
         socket.bind(f"ipc://{self.directory.path}/{name}.{channel}")
 
     def bind_network(self, socket: Socket, name: str, channel: Channel) -> None:
@@ -84,22 +83,18 @@ class Sockets:
                 f" {zmq.strerror(error.errno or 0)}; check bus.{host}_host, bus.port and --only"
             ) from error
 
-    def connect(self, socket: Socket, names: Iterable[str], channel: Channel) -> None:
-        # Local ones first, because CURVE stays on for every later connection.
-        for remote, name in sorted((self.is_remote(name), name) for name in names):
-            if remote and self._keys:
-                own, secret = next(iter(self._keys.secret.items()))
-                socket.curve_serverkey = self._keys.public[self._host_of(name)]
-                socket.curve_publickey, socket.curve_secretkey = self._keys.public[own], secret
-                address = self._address(self._host_of(name))
-                try:
-                    socket.connect(self._tcp(socket, address, name, channel))
-                except zmq.ZMQError as error:
-                    raise UserError(f"{address!r} in [bus] is no address: give a name or an IP") from error
-            elif name in self.inside:
-                socket.connect(f"inproc://{name}.{channel}")
-            else:
-                socket.connect(f"ipc://{self.directory.path}/{name}.{channel}")
+    def connect(self, socket: Socket, name: str, channel: Channel) -> None:
+        if not (self._keys and self.is_remote(name)):
+            socket.connect(f"ipc://{self.directory.path}/{name}.{channel}")
+            return
+        own, secret = next(iter(self._keys.secret.items()))
+        socket.curve_serverkey = self._keys.public[self._host_of(name)]
+        socket.curve_publickey, socket.curve_secretkey = self._keys.public[own], secret
+        address = self._address(self._host_of(name))
+        try:
+            socket.connect(self._tcp(socket, address, name, channel))
+        except zmq.ZMQError as error:
+            raise UserError(f"{address!r} in [bus] is no address: give a name or an IP") from error
 
     def is_remote(self, name: str) -> bool:
         return bool(self._keys) and name not in self.inside and not self.directory.holds(name)
@@ -129,15 +124,21 @@ class Sockets:
 class Reader:
     """Calls back with each message that a socket gets. No receive is ever pending, so none is lost."""
 
-    def __init__(self, socket: Socket, take: Callable[[Sequence[Any]], None], copy: bool = True) -> None:
-        self.socket, self._take, self._copy = socket, take, copy
+    def __init__(self, socket: Socket, take: Callable[[Sequence[Any]], None]) -> None:
+        self.socket, self._take = socket, take
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(socket.fileno(), self._drain)
         self._loop.call_soon(self._drain)
 
+    # The descriptor signals only edges, and any other use of the socket can swallow one.
+
     def send(self, parts: Sequence[Any]) -> None:
         self.socket.send_multipart(parts, zmq.NOBLOCK)
-        self._loop.call_soon(self._drain)  # the descriptor signals only edges, and a send can swallow one
+        self._loop.call_soon(self._drain)
+
+    def set(self, option: int, value: bytes) -> None:
+        self.socket.set(option, value)
+        self._loop.call_soon(self._drain)
 
     def close(self) -> None:
         self._loop.remove_reader(self.socket.fileno())
@@ -146,10 +147,17 @@ class Reader:
     def _drain(self) -> None:
         socket = self.socket
         for _ in range(READ_BATCH):
-            if socket.closed or not int(socket.getsockopt(zmq.EVENTS)) & _READABLE:
+            if socket.closed or not readable(socket):
                 return
-            self._take(socket.recv_multipart(0, self._copy))
+            parts = [socket.recv(0, False)]  # a Frame knows if more follows, which saves asking
+            while parts[-1].more:
+                parts.append(socket.recv(0, False))
+            self._take([part.buffer for part in parts])
         self._loop.call_soon(self._drain)
 
 
-_READABLE = int(zmq.POLLIN)
+def readable(socket: Socket) -> bool:
+    return bool(int(socket.get(_EVENTS)) & _POLLIN)
+
+
+_EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)  # pyzmq's enums are slow

@@ -8,9 +8,9 @@ from typing import Any, Literal, Protocol
 
 from pantrack.actors.messages import Notice
 from pantrack.actors.runtime.child import Child
+from pantrack.actors.runtime.hub import Hub
 from pantrack.actors.runtime.link import BEAT_S, Beat, Built, Failed, Ready, Report, Said, Saved
 from pantrack.actors.runtime.member import Member
-from pantrack.actors.runtime.sockets import Sockets
 from pantrack.errors import UserError
 
 HEAD_SILENT_S = 0.3  # then the supervisor sends the head's stop itself
@@ -46,13 +46,13 @@ class Supervisor:
         self,
         processes: Sequence[Names],
         plan: Plan,
-        sockets: Sockets,
+        hub: Hub,
         locks: Mapping[str, int],
         tell: Callable[[Notice], None],
     ) -> None:
         self.children: dict[Names, Child] = {}
         self._processes, self._plan, self._locks, self._tell = processes, plan, locks, tell
-        self._member = Member("supervisor", sockets, lambda _: None) if "supervisor" in locks else None
+        self._member = Member("supervisor", hub, lambda _: None) if "supervisor" in locks else None
         self._keepers: dict[Names, asyncio.Task[None]] = {}
         self._unbuilt = set(processes)
         self._unready = {name for names in processes for name in names}

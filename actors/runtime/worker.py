@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from pantrack.actors.base import Actor, Device
+from pantrack.actors.events import Event
+from pantrack.actors.runtime.hub import Hub
 from pantrack.actors.runtime.link import BEAT_S, GO, Beat, Built, Failed, Report, write_report
 from pantrack.actors.runtime.live import LiveRunner
 from pantrack.actors.runtime.member import Member
@@ -34,7 +36,7 @@ Service = Callable[[Member], Coroutine[Any, Any, None]]
 class Driven:
     actor: Actor
     device: Device | None = None
-    slow: bool = False  # its steps take milliseconds
+    slow: tuple[type[Event], ...] = ()  # the events on which it may spend milliseconds
 
 
 class Worker:
@@ -52,26 +54,26 @@ class Worker:
         threading.Thread(target=self._obey, args=[loop], daemon=True).start()
         os.set_inheritable(report_fd, False)
         self._reports, _ = await loop.connect_write_pipe(asyncio.Protocol, os.fdopen(report_fd, "wb"))
-        sockets = None
+        hub = None
         try:
-            sockets = Sockets(settings, self._names)
-            await self._work(sockets, state_folder)
+            hub = Hub(Sockets(settings, self._names))
+            await self._work(hub, state_folder)
             status = 0
         except Exception as error:  # noqa: BLE001  # the supervisor shows it
             self._report(Failed(_last_words(error)))
             status = 1
         for member in self._members.values():
             member.close()
-        if sockets:
-            sockets.close()
+        if hub:
+            hub.close()
         sys.stdout.flush()
         os._exit(status)
 
-    async def _work(self, sockets: Sockets, state_folder: Path) -> None:
+    async def _work(self, hub: Hub, state_folder: Path) -> None:
         jobs: dict[str, Callable[[], Coroutine[Any, Any, None]]] = {}
         for name in self._names:
             part = self._build(name)
-            member = self._members[name] = Member(name, sockets, self._report)
+            member = self._members[name] = Member(name, hub, self._report)
             if isinstance(part, Driven):
                 self._runners[name] = LiveRunner(part.actor, part.device, member, state_folder, part.slow)
                 jobs[name] = self._runners[name].run

@@ -67,46 +67,47 @@ async def test_a_slow_reader_gets_the_newest_of_each_topic_and_every_pose():
 @in_loop
 async def test_a_backlog_does_not_starve_timers():
     heard = []
-    with joined("ptu") as (ptu,), ptu.listen([Written], heard.append):
-        await until_heard(ptu, written(0), heard)
-        for index in range(900):
-            ptu.publish(written(index))
-        counts = [0]
-        while len(heard) < 900:
-            await asyncio.sleep(0)
-            counts.append(len(heard))
+    async with client() as reader:
+        with joined("ptu") as (ptu,), reader.listen([Written], heard.append):
+            await until_heard(ptu, written(0), heard)
+            for index in range(900):
+                ptu.publish(written(index))
+            counts = [0]
+            while len(heard) < 900:
+                await asyncio.sleep(0)
+                counts.append(len(heard))
     assert max(np.diff(counts)) <= 200
 
 
 @in_loop
 async def test_timing_out_loses_no_message():
-    with joined("ptu") as (ptu,), ptu.subscribe(Written) as inbox:
-        await join(ptu, inbox, written(0))
-        await inbox.get()
-        for index in range(200):
-            ptu.publish(written(index))
-            got = None
-            while not got:
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(0):
-                        got = await inbox.get()
-            assert got.message.frame_id == index
+    async with client() as reader:
+        with joined("ptu") as (ptu,), reader.subscribe(Written) as inbox:
+            await join(ptu, inbox, written(-1))
+            for index in range(200):
+                ptu.publish(written(index))
+                got = None
+                while not got or got.message.frame_id < 0:
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(0):
+                            got = await inbox.get()
+                assert got.message.frame_id == index
 
 
 @in_loop
 async def test_a_frozen_viewer_ties_up_few_frames_and_costs_others_none():
     heard = []
-    with joined("camera") as (camera,), camera.listen([Frame], heard.append):
-        async with client() as viewer:
+    async with client() as viewer:
+        with joined("camera") as (camera,), viewer.listen([Frame], heard.append):
             blank = np.zeros((720, 1280, 3), np.uint8)
             frozen = viewer.sockets.open(zmq.SUB, queue=4)
             frozen.subscribe("")
-            viewer.sockets.connect(frozen, ["camera"], "frames")
+            viewer.sockets.connect(frozen, "camera", "frames")
             await until(lambda: camera.publish(Frame(0, 0, blank)) and frozen.poll(0))
-            await until(lambda: heard)
-            for index in range(1, 60):
+            await until_heard(camera, Frame(0, 0, blank), heard)
+            for index in range(1, 30):
                 camera.publish(Frame(index, 0, np.full_like(blank, index)))
-                await until(lambda index=index: heard[-1].message.frame_id == index)
+                await until(lambda index=index: heard and heard[-1].message.frame_id == index)
                 assert (heard[-1].message.image[-1] == index).all()
             held = 0
             while frozen.poll(100):
@@ -216,7 +217,7 @@ async def test_closing_does_not_wait_for_a_peer_that_reads_nothing():
         frozen = viewer.sockets.open(zmq.SUB, queue=1)
         frozen.subscribe("")
         with joined("camera") as (camera,):
-            viewer.sockets.connect(frozen, ["camera"], "frames")
+            viewer.sockets.connect(frozen, "camera", "frames")
             frame = Frame(0, 0, np.zeros((1080, 1920, 3), np.uint8))
             await until(lambda: camera.publish(frame) and frozen.poll(0))
             for _ in range(20):

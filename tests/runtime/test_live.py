@@ -69,7 +69,7 @@ class ToyPort:
 
 
 @asynccontextmanager
-async def running(actor, member, device=None, slow=False):
+async def running(actor, member, device=None, slow=()):
     runner = LiveRunner(actor, device, member, member.sockets.directory.path / "state", slow)
     task = asyncio.create_task(runner.run())
     await asyncio.sleep(0)
@@ -143,7 +143,7 @@ async def test_a_blocked_detector_does_not_hold_up_the_head_and_then_takes_the_n
 
     head, image = ToyPtu(), np.zeros((4, 4), np.uint8)
     with joined("camera", "detector", "ptu") as (camera, detector, ptu):
-        async with running(Blocked(), detector, slow=True), running(head, ptu):
+        async with running(Blocked(), detector, slow=(Frame,)), running(head, ptu):
             await until(lambda: camera.publish(Frame(0, 0, image)) and taken)
             for index in range(1, 21):
                 camera.publish(Frame(index, 0, image))

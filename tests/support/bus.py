@@ -3,11 +3,12 @@
 import asyncio
 import functools
 import tempfile
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
+from pantrack.actors.runtime.hub import Hub
 from pantrack.actors.runtime.member import Member
 from pantrack.actors.runtime.settings import BusSettings
 from pantrack.actors.runtime.sockets import Sockets
@@ -46,19 +47,21 @@ def joined(*names, settings=None):
     """Members of one process, as a worker would make them. Each has `reports`, for its supervisor."""
     settings = settings or BusSettings()
     with ExitStack() as held:
-        sockets = held.enter_context(closing(Sockets(settings, names)))
-        sockets.directory.claim(list(names), settings, held)
+        hub = held.enter_context(closing(Hub(Sockets(settings, names))))
+        hub.sockets.directory.claim(list(names), settings, held)
         members = []
         for name in names:
             reports = []
-            members.append(held.enter_context(closing(Member(name, sockets, reports.append))))
+            members.append(held.enter_context(closing(Member(name, hub, reports.append))))
             members[-1].reports = reports
         yield members
 
 
 async def until_heard(member, message, heard):
     """Repeat a message until a new subscriber has joined, then forget what that has heard."""
-    await until(lambda: member.publish(message) and heard)
-    last = member.publish(message)
-    await until(lambda: heard[-1].seq == last.seq)
-    heard.clear()
+    async with asyncio.timeout(20):
+        while True:
+            last = member.publish(message)
+            with suppress(TimeoutError):
+                await until(lambda last=last: heard and heard[-1].seq == last.seq, 0.1)
+                return heard.clear()

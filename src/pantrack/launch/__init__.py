@@ -15,6 +15,7 @@ from pantrack.actors.requests import Select
 from pantrack.actors.runtime import systemd
 from pantrack.actors.runtime.checkpoints import checkpoint_path
 from pantrack.actors.runtime.client import BusClient
+from pantrack.actors.runtime.hub import Hub
 from pantrack.actors.runtime.sockets import Sockets
 from pantrack.actors.runtime.supervisor import Names, Supervisor
 from pantrack.actors.runtime.validation import plain
@@ -98,10 +99,11 @@ async def launch(
             tell(notice)
 
     with ExitStack() as held:
-        sockets = held.enter_context(closing(Sockets(config.bus, own)))
+        sockets = Sockets(config.bus, own)
+        hub = held.enter_context(closing(Hub(sockets)))
         locks = sockets.directory.claim(names + own, config.bus, held)
         plan = _Plan(config, store, _fresh_state_folder(sockets.directory.path, config, names))
-        system = System(BusClient(sockets), Supervisor(processes, plan, sockets, locks, tell_once_started))
+        system = System(BusClient(hub), Supervisor(processes, plan, hub, locks, tell_once_started))
         held.callback(asyncio.create_task(systemd.feed_watchdog()).cancel)
         try:
             await system.supervisor.start()

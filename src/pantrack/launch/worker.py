@@ -6,6 +6,9 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from pantrack.actors.events import Tick
+from pantrack.actors.messages import Frame
+from pantrack.actors.requests import Request
 from pantrack.actors.runtime.directory import BusDirectory
 from pantrack.actors.runtime.worker import Driven, Service, Worker
 from pantrack.assembly import ACTORS
@@ -36,7 +39,7 @@ def build(config: Config, name: str) -> Driven | Service:
         from pantrack.actors.sim.pty import make_pty
 
         return Driven(actor, make_pty(loopback_path))
-    return Driven(actor, slow=name in ("camera", "detector"))
+    return Driven(actor, slow=(Frame, Tick, Request) if name in ("camera", "detector") else ())
 
 
 def main() -> None:
