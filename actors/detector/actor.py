@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from pantrack.actors.base import Actor
 from pantrack.actors.detector.history import History, KeptFrame
 from pantrack.actors.detector.settings import AcquireSettings
+from pantrack.actors.detector.watch import Watch
 from pantrack.actors.events import Checkpoint, Event, Save, Tick
-from pantrack.actors.messages import Detection, Flow, Frame, Hint, Notice, Status
+from pantrack.actors.messages import Detection, Flow, Frame, HeadStatus, Hint, Notice, Pose, Status
 from pantrack.actors.requests import Release, Select, SetTracker
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.flow import BackgroundMeter
@@ -24,6 +26,7 @@ _CATCH_UP_FRAMES = 30  # a late selection is carried through at most this many k
 _CATCH_UP_PER_FRAME = 6  # this many for each live one
 _PORTRAIT_EVERY_S = 5.0
 _PORTRAIT_MIN_SCORE = 0.5
+_FLOW_EVERY_S = 0.09  # while following; calibration takes every frame
 _HINT_GRACE_S = 0.2  # past a hint's end its last point still beats a guess, for this long
 
 
@@ -44,14 +47,17 @@ class DetectorState:
 
 class Detector(Actor):
     name = "detector"
-    inputs = (Frame, Hint, Status, Select, Release, SetTracker)
+    inputs: tuple[type[Event], ...] = (Frame, Hint, Status, Select, Release, SetTracker)
     state: DetectorState
 
     def __init__(
         self, settings: TrackerSettings, acquire: AcquireSettings, build: Callable[[TrackerSettings], Tracker]
     ) -> None:
         self.state = DetectorState()
-        self._settings, self._acquire, self._build = settings, acquire, build
+        self._settings, self._build = settings, build
+        self._watch = Watch(acquire) if acquire.enabled else None
+        if self._watch:
+            self.inputs += (Pose, HeadStatus)
         self._tracker = build(settings)
         self._history = History()
         self._newest: Frame | None = None
@@ -60,18 +66,23 @@ class Detector(Actor):
         self._learned = False  # the tracker knows the subject; not so after a restart
         self._hint: Hint | None = None
         self._zoom: float | None = None
+        self._calibrating = False
         self._meter: BackgroundMeter | None = None
+        self._measured_s = -math.inf
 
     def handle(self, event: Event, now_s: float) -> list[Event]:
+        if self._watch and isinstance(event, Status | HeadStatus | Pose):
+            self._watch.note(event)
         match event:
             case Frame():
                 self._keep_newest()
                 self._newest, self._unkept = event, True
-                self.wake_s = now_s  # keep the frame only once its detection is on its way
+                self.wake_s = now_s  # the rest of its work waits until its detection is on its way
                 return self._detect(event)
             case Tick():
                 self._keep_newest()
                 self.wake_s = math.inf
+                return self._measure_background()
             case Hint():
                 self._hint = event
             case Status():
@@ -89,11 +100,24 @@ class Detector(Actor):
             self._history.add(self._newest)
             self._unkept = False
 
-    def _obey(self, status: Status) -> list[Event]:
-        if status.mode != "calibrate":
+    def _measure_background(self) -> list[Event]:
+        frame, hint = self._newest, self._hint
+        if self._calibrating or frame is None:
+            return []
+        if not (self.state.portrait and hint and hint.wants_flow):
             self._meter = None
-        elif self._meter is None:
-            self._meter = BackgroundMeter()
+        elif frame.capture_s - self._measured_s > _FLOW_EVERY_S:
+            return [self._flow(frame)]
+        return []
+
+    def _flow(self, frame: Frame) -> Flow:
+        self._meter, self._measured_s = self._meter or BackgroundMeter(), frame.capture_s
+        height, width = frame.image.shape[:2]
+        return Flow(frame.frame_id, frame.capture_s, (width, height), *self._meter.measure(frame.image))
+
+    def _obey(self, status: Status) -> list[Event]:
+        if self._calibrating != (status.mode == "calibrate"):
+            self._calibrating, self._meter = not self._calibrating, None
         done_with = status.released_id >= self.state.last_id
         self.state.last_id = max(self.state.last_id, status.released_id)
         return self._release() if done_with and self.state.portrait else []
@@ -112,6 +136,12 @@ class Detector(Actor):
         self.state = DetectorState(self.state.last_id + 1, Portrait(image, box, seen.capture_s))
         return [Checkpoint()]
 
+    def _acquire(self, frame: Frame) -> list[Event]:
+        if self._watch and (box := self._watch.look(frame)):
+            with suppress(UserError):  # too small or too plain to track
+                return self._select(Select(box, frame.frame_id))
+        return []
+
     def _release(self) -> list[Event]:
         self.state.portrait = None
         self._backlog.clear()
@@ -127,14 +157,10 @@ class Detector(Actor):
         height, width = frame.image.shape[:2]
         nothing = Detection(frame.frame_id, frame.capture_s, (width, height), self._settings.name)
         portrait = self.state.portrait
-        if self._meter:
-            shift_px, magnification, quality = self._meter.measure(frame.image)
-            return [
-                nothing,
-                Flow(frame.frame_id, frame.capture_s, (width, height), shift_px, magnification, quality),
-            ]
+        if self._calibrating:
+            return [nothing, self._flow(frame)]
         if portrait is None:
-            return [nothing]
+            return [nothing, *self._acquire(frame)]
         if portrait.image.shape[:2] != (height, width):
             notice = Notice(self.name, "warning", "the picture changed size: select the subject again")
             return [nothing, notice, *self._release()]

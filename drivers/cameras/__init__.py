@@ -29,4 +29,6 @@ _SPELLINGS = {
 
 def kind_of(source: str) -> str:
     """The table's name for a camera as the user gave it. Whatever is nothing else is a file."""
-    return next((kind for kind, form in _SPELLINGS.items() if re.fullmatch(form, source, re.IGNORECASE)), "file")
+    return next(
+        (kind for kind, form in _SPELLINGS.items() if re.fullmatch(form, source, re.IGNORECASE)), "file"
+    )

@@ -48,6 +48,7 @@ class Renderer:
         x, y = ((np.arange(math.ceil(side / _CELL_PX) + 2) - 0.5) * _CELL_PX for side in (width, height))
         self._rays = (np.stack(np.meshgrid(x, y), -1) - view.optics.center_px) @ view.optics.from_picture.T
         self._landscape = _Texture(paint_landscape(view.settings.seed), cv2.BORDER_REFLECT)
+        self._last: tuple[tuple[Pair, float], Picture] | None = None  # a head at rest needs no new backdrop
         self._rng = np.random.default_rng(view.settings.seed)
         noise = _MID_GREY + view.settings.noise_levels * self._rng.standard_normal(
             6 * width * height, np.float32
@@ -59,7 +60,9 @@ class Renderer:
         axes = head_axes(angle_deg)
         axes_after = head_axes([a + v * exposure_s for a, v in zip(angle_deg, velocity_dps, strict=True)])
         directions = self._rays @ (axes[:2] / zoom) + axes[2]
-        picture = self._backdrop(directions, zoom)
+        if self._last is None or self._last[0] != (angle_deg, zoom):
+            self._last = (angle_deg, zoom), self._backdrop(directions, zoom)
+        picture = self._last[1].copy()
         picture = _smeared(picture, zoom * self._view.optics.to_picture @ axes_after[:2] @ axes[2])
 
         present = [(f, s) for f in (*world.subjects, *world.props) if (s := f.stance(world_s)) is not None]
