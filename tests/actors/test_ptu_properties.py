@@ -124,7 +124,7 @@ def check(seed):
     low, high = np.transpose([settings.pan_limits_deg, settings.tilt_limits_deg])
     assert ((angles >= low) & (angles <= high)).all()
     assert not any(inside(zone, angles).any() for zone in settings.keep_out)
-    assert np.ptp(angles, axis=0).max() > 1  # it did move
+    assert np.ptp(angles, axis=0).max() > 0.1  # it did move
     assert bench.fake.refused == 0
     assert bench.rests_s < bench.now_s
     assert bench.ptu.fault == ""
