@@ -87,7 +87,8 @@ class Foreground:
         while small.shape[1] >= 2 * self._size_px[0] and small.shape[0] >= 2 * self._size_px[1]:
             even = small[: small.shape[0] // 2 * 2, : small.shape[1] // 2 * 2]
             small = cv2.resize(even, None, None, 0.5, 0.5, cv2.INTER_AREA)
-        return cv2.LUT(as_bgr(cv2.resize(small, self._size_px)), _LOG)
+        small = cv2.resize(small, self._size_px)
+        return cv2.LUT(as_bgr(small), _LOG)
 
 
 def _share(step_s: float, memory_s: float) -> float:

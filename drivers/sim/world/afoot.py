@@ -20,7 +20,8 @@ def person(start_m: Pair, legs: list[Leg], variant: int = 0) -> Figure:
 
 def rambler(rng: random.Random, start_m: Pair, variant: int = 0) -> Figure:
     """Walks to and fro for good, at a stroll or in a hurry, and often stops."""
-    side, legs = rng.choice((-1, 1)), []
+    side = rng.choice((-1, 1))
+    legs: list[Leg] = []
     for _ in range(40):
         side = -side
         to_m = (start_m[0] + side * rng.uniform(2, 7), start_m[1] + rng.uniform(-3, 3))

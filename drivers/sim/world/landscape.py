@@ -136,4 +136,5 @@ def _points(pan_deg: ArrayLike, tilt_deg: ArrayLike) -> NDArray[np.int32]:
 
 def _mix(first: ArrayLike, second: ArrayLike, share: ArrayLike) -> Floats:
     start = np.asarray(first, float)
-    return start + (np.asarray(second, float) - start) * np.asarray(share, float)[..., None]
+    mixed: Floats = start + (np.asarray(second, float) - start) * np.asarray(share, float)[..., None]
+    return mixed
