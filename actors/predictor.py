@@ -165,11 +165,14 @@ class Predictor(Actor):
         elapsed_s: float,
     ) -> Subject:
         optics, zoom = rig.optics, float(rig.poses.zoom(now_s)) * rig.fit.scale
+        frame_s, exposure_s = max(elapsed_s, self.state.frame_s / 2), detection.capture_s - rig.fit.delay_s
+        last_exposed_deg, exposed_deg, head_deg = rig.poses.angles_deg(
+            [exposure_s - elapsed_s, exposure_s, now_s]
+        )
         aim_px = np.multiply(self._settings.aim, detection.size_px)
         angles_deg = aim_angles(directions, optics.ray(aim_px, zoom))
         # Of the pans that face the subject, the one nearest to the head's own.
-        head_pan_deg = rig.poses.angles_deg(now_s)[0]
-        turns = np.round((angles_deg[:, 0] - head_pan_deg) / 360)
+        turns = np.round((angles_deg[:, 0] - head_deg[0]) / 360)
         angles_deg[:, 0] -= 360 * turns
         before_deg, angle_deg, after_deg = angles_deg
 
@@ -188,7 +191,8 @@ class Predictor(Actor):
             error_deg=pair(error_deg),
             next_error_deg=pair(self.state.picture.predict_next(error_deg, agility)),
             fov_deg=pair(np.abs(to_degrees) @ detection.size_px),
-            frame_s=max(elapsed_s, self.state.frame_s / 2),
+            frame_s=frame_s,
+            head_dps=pair((exposed_deg - last_exposed_deg) / frame_s),
         )
 
 

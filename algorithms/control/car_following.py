@@ -22,7 +22,7 @@ class Cfc(Law):
         error_deg = np.array(subject.error_deg)
         relative_dps = _rate(error_deg, self.last_error_deg, subject.frame_s)
         self.last_error_deg = error_deg
-        leader_dps = np.add(head.velocity_dps, relative_dps)
+        leader_dps = np.add(subject.head_dps, relative_dps)
         return Path(None, pair(head.reachable(leader_dps + settings.car_following.gain_per_s * error_deg)))
 
 

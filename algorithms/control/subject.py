@@ -20,3 +20,4 @@ class Subject:
     next_error_deg: Pair  # that error one frame ahead, by the paper's Kalman filter in pixels
     fov_deg: Pair  # what the picture spans in pan and in tilt, at this zoom
     frame_s: float  # since the last frame
+    head_dps: Pair  # the head's mean velocity from that frame's exposure to this one's

@@ -53,7 +53,7 @@ class DirectionCheck:
             return
         shown_deg = turn_deg - self.first[1:]
         path_deg = poses.angles_deg(np.linspace(self.first[0] - max_delay_s, capture_s, 100))
-        path_deg *= np.sign(shown_deg)
+        path_deg *= np.copysign(1, shown_deg)
         along_deg = (path_deg - np.minimum.accumulate(path_deg)).max(0)
         against_deg = (np.maximum.accumulate(path_deg) - path_deg).max(0)
         size_deg = np.abs(shown_deg)

@@ -133,7 +133,8 @@ class LoopFit:
             cost += np.minimum(((DELAYS_S - self.delay_s) / _DELAY_SIGMA_S) ** 2, _JUMP_PRICE)
         best = int(cost.argmin())
         present_cost = self.scale * (2 * ho[present] + self.scale * hh[present])
-        changed = bool(present_cost - cost[best] > _CHANGE_PRICE + _CHANGE_SHARE * self.count * self.known)
+        price = _CHANGE_PRICE + _CHANGE_SHARE * self.count * self.known
+        changed = bool(cost[best] < min(present_cost - price, 0))  # at 0, the head explains nothing
         if changed:
             self.delay_s, self.scale = float(DELAYS_S[best]), float(scales[best])
         self.known = self.known or bool(self.directions.max() > 0 and -cost[best] > 4 * _SURE)
