@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pantrack.algorithms.kalman import Floats
 from pantrack.drivers.sim.world.motion import HOLD_S
@@ -26,8 +27,8 @@ class Curves:
     error_px: Floats  # from the aim point
     head_deg: Floats
     head_dps: Floats
-    in_frame: Floats
-    found: Floats
+    in_frame: NDArray[np.bool_]
+    found: NDArray[np.bool_]
 
     @classmethod
     def of(cls, simulation: Simulation) -> Self:
@@ -41,7 +42,7 @@ class Curves:
             center_px - size_px * simulation.config.control.aim,
             np.array([sample.head_deg for sample in samples]),
             np.array([sample.head_dps for sample in samples]),
-            ((center_px >= 0) & (center_px <= size_px)).all(1),
+            np.asarray(((center_px >= 0) & (center_px <= size_px)).all(1)),
             np.array([sample.detection.found for sample in samples]),
         )
 
