@@ -15,11 +15,11 @@ from pantrack.algorithms.kalman import Floats
 _LAGS_S = np.array([0, 1, 2, 3, 4.5, 6, 8, 10, 13, 16, 20]) / 30
 _FEATURES = len(_LAGS_S) + 1
 _HORIZONS = 3
-_MEMORY_S = 8.0
+_MEMORY_S = 15.0
 _MISS_MEMORY_S = 2.0
-_TRUST = 2.5
-_RIDGE = 0.03
-_NOISE_RIDGE = 30.0
+_TRUST = 2.5  # times the recent misses
+_RIDGE = 0.003
+_LUNGE = 200.0  # times the noise: a frame that bends the path by more than this counts for no more
 _KEPT = 48  # positions: more than the longest lag at 60 frames a second
 _IDENTITY = np.eye(_FEATURES)
 # Right and ahead are both level, and trade places as the head pans, so they learn together.
@@ -48,8 +48,7 @@ class Habits:
             promise = self.promises.pop(0)
             misses = self._positions(promise.due_s) - promise.forecast.T
             rows = np.concatenate([promise.features, misses], axis=1)
-            # Every frame counts about alike, so that one lunge does not outweigh a quiet minute.
-            energy = _POOLING @ (rows * rows).sum(1) + _NOISE_RIDGE * _FEATURES * noise**2
+            energy = _POOLING @ (rows * rows).sum(1) + (_LUNGE * noise) ** 2
             products = (promise.features / energy[:, None])[:, :, None] * rows[:, None, :]
             fade = math.exp(-(time_s - self.path[0, -2]) / _MEMORY_S)
             self.missed = self.missed + (misses[:, 1] ** 2 - self.missed) * (

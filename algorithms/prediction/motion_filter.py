@@ -14,7 +14,7 @@ from pantrack.algorithms.kalman import Floats, Kalman, jerk_noise
 
 # Each model's jerk density is the one that gives its filter this bandwidth. Set that way, and not in
 # degrees, the same models suit every lens and zoom. The first model is a subject that stands still.
-_BANDWIDTHS_PER_S = np.array([0.0, 1.5, 4.0, 9.0, 18.0, 36.0])
+_BANDWIDTHS_PER_S = np.array([0.0, 1.5, 4.0, 8.0, 15.0, 28.0])
 _MODELS = len(_BANDWIDTHS_PER_S)
 _STILL_DRIFT_PER_S = 0.05  # of the measurement's variance
 _SWITCHES_PER_S = 0.6

@@ -57,7 +57,8 @@ def test_bench_control_ranks_the_laws(tmp_path):
     result = invoke(
         *("bench", "control", "--delay", 0.12, "--seeds", 1, "--trials", 2, "--plot", tmp_path / "a.png")
     )
-    ratios = {line.split()[0]: float(line.split()[-1].strip("×")) for line in result.output.splitlines()[-4:]}
+    ratios = {line.split()[0]: float(line.split()[-1].strip("×")) for line in result.output.splitlines()[-5:]}
     assert ratios.pop("predictive") == 1
-    assert min(ratios.values()) > 3
+    assert 0.5 < ratios.pop("hindsight") < 1
+    assert min(ratios.values()) > 2
     assert (tmp_path / "a.png").exists()

@@ -13,6 +13,8 @@ from pantrack.algorithms.control import LAWS
 from pantrack.cli.plotting import require_matplotlib
 from pantrack.cli.progress import progress_bar
 from pantrack.evaluation.control.comparison import COMPARED, HEADLINE, Entry, enter, headline_px
+from pantrack.evaluation.control.hindsight import hindsight_px
+from pantrack.evaluation.control.simulation import IDEAL_NOISE_PX
 
 
 @click.command()
@@ -36,13 +38,28 @@ from pantrack.evaluation.control.comparison import COMPARED, HEADLINE, Entry, en
     show_default=True,
     help="Gains tried for each baseline.",
 )
+@click.option(
+    "--noise",
+    "noise_px",
+    type=click.FloatRange(0, 20),
+    default=IDEAL_NOISE_PX,
+    show_default=True,
+    metavar="PX",
+    help="The scatter of the detections.",
+)
 @click.option("--jobs", type=click.IntRange(1, 256), help="Processes to use.  [default: one for each core]")
 @click.option("--json", "as_json", is_flag=True, help="Print every run's scores as JSON.")
 @click.option(
     "--plot", type=click.Path(path_type=Path), metavar="F.png", help="Plot the errors, one file a delay."
 )
 def control(
-    delays_s: tuple[float, ...], seeds: int, trials: int, jobs: int | None, as_json: bool, plot: Path | None
+    delays_s: tuple[float, ...],
+    seeds: int,
+    trials: int,
+    noise_px: float,
+    jobs: int | None,
+    as_json: bool,
+    plot: Path | None,
 ) -> None:
     """Compare the control laws in virtual time, on a head of 60°/s and 200°/s². It takes some minutes."""
     if plot:
@@ -50,12 +67,15 @@ def control(
     delays_s = tuple(dict.fromkeys(delays_s))
     with ProcessPoolExecutor(jobs) as pool:
         futures = [
-            pool.submit(enter, law, delay_s, seeds, trials) for delay_s in delays_s for law in LAWS.paths
+            pool.submit(enter, law, delay_s, noise_px, seeds, trials)
+            for delay_s in delays_s
+            for law in LAWS.paths
         ]
         with progress_bar() as progress:
             list(progress.track(as_completed(futures), len(futures), description="laws and delays"))
     entries = [future.result() for future in futures]
     headlines_px = {law: headline_px([entry for entry in entries if entry.law == law]) for law in LAWS.paths}
+    headlines_px["hindsight"] = hindsight_px(delays_s, noise_px, seeds)
     if as_json:
         runs = [{"law": e.law, "delay_s": e.delay_s, "gains": e.gains, "runs": e.runs} for e in entries]
         click.echo(json.dumps({"geometric_mean_rms_px": headlines_px, "entries": runs}))

@@ -24,6 +24,7 @@ class Entry:
 
     law: str
     delay_s: float
+    noise_px: float
     gains: Gains
     runs: dict[str, list[Scores]] = field(default_factory=dict)  # by scenario, one for each seed
     curves: dict[str, Curves] = field(default_factory=dict)  # of the first seed
@@ -40,14 +41,14 @@ def headline_px(entries: Sequence[Entry]) -> float:
     return geometric_mean(entry.rms_px(scenario) for entry in entries for scenario in HEADLINE)
 
 
-def enter(law: str, delay_s: float, seeds: int, trials: int) -> Entry:
+def enter(law: str, delay_s: float, noise_px: float, seeds: int, trials: int) -> Entry:
     """Search the law's gains on one seed, then score it on others."""
 
     def cost(gains: Gains) -> float:
-        return headline_px([_play(Entry(law, delay_s, gains), HEADLINE, [_TUNING_SEED])])
+        return headline_px([_play(Entry(law, delay_s, noise_px, gains), HEADLINE, [_TUNING_SEED])])
 
     gains = search(_first_guess(law, delay_s), cost, trials)
-    return _play(Entry(law, delay_s, gains), COMPARED, range(seeds))
+    return _play(Entry(law, delay_s, noise_px, gains), COMPARED, range(seeds))
 
 
 def search(start: Gains, cost: Callable[[Gains], float], trials: int) -> Gains:
@@ -97,7 +98,9 @@ def _play(entry: Entry, scenarios: Sequence[str], seeds: Sequence[int]) -> Entry
     for name in scenarios:
         scenario = SCENARIOS[name]
         for seed in seeds:
-            simulation = scenario.play(scenario.config(base, seed, entry.delay_s), ideal=True)
+            simulation = scenario.play(
+                scenario.config(base, seed, entry.delay_s), ideal=True, noise_px=entry.noise_px
+            )
             entry.runs.setdefault(name, []).append(score(simulation, scenario.still))
             entry.curves.setdefault(name, Curves.of(simulation))
     return entry

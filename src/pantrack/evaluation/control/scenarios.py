@@ -10,7 +10,7 @@ from pantrack.drivers.cameras.settings import CameraSettings
 from pantrack.drivers.heads.settings import PtuSettings
 from pantrack.drivers.sim.settings import SimHeadSettings, SimSettings
 from pantrack.errors import UserError, suggest
-from pantrack.evaluation.control.simulation import Simulation
+from pantrack.evaluation.control.simulation import IDEAL_NOISE_PX, Simulation
 
 # A belt-driven stepper head. The default one is the first paper's PTU-D46.
 FAST_HEAD = SimHeadSettings(
@@ -59,8 +59,8 @@ class Scenario:
             calibration=Calibration(fov_deg=sim.fov_deg, delay_s=sim.delay_s if calibrated else None),
         )
 
-    def play(self, config: Config, ideal: bool = False) -> Simulation:
-        simulation = Simulation(config, ideal)
+    def play(self, config: Config, ideal: bool = False, noise_px: float = IDEAL_NOISE_PX) -> Simulation:
+        simulation = Simulation(config, ideal, noise_px)
         simulation.select()
         for world_s, act in self.events:
             simulation.run_until(world_s)

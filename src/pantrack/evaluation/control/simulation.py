@@ -26,10 +26,10 @@ _CONNECT_S = 10.0
 class IdealEye(Shutter):
     """Camera and detector in one, with no pictures: the true box plus noise, even outside the frame."""
 
-    def __init__(self, settings: SimSettings) -> None:
+    def __init__(self, settings: SimSettings, noise_px: float) -> None:
         super().__init__(settings)
         self.subject_id = 0
-        self.noise_px = IDEAL_NOISE_PX
+        self.noise_px = noise_px
         self._noise = random.Random(settings.seed + 1)
 
     def develop(self, exposure: Exposure) -> list[Event]:
@@ -60,11 +60,12 @@ class Simulation:
 
     config: Config
     ideal: bool = False
+    noise_px: float = IDEAL_NOISE_PX  # of the ideal detections
     samples: list[Sample] = field(default_factory=list)  # since the subject was selected
     latest: dict[type[Event], Event] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        camera = IdealEye(self.config.sim) if self.ideal else ACTORS["camera"](self.config)
+        camera = IdealEye(self.config.sim, self.noise_px) if self.ideal else ACTORS["camera"](self.config)
         head = ACTORS["loopback"](self.config)
         assert isinstance(camera, Shutter) and isinstance(head, SimHead)
         self.camera, self.head = camera, head
