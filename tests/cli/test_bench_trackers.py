@@ -52,7 +52,7 @@ def test_a_crash_is_shown_and_scored_and_spares_the_others(root, monkeypatch):
     monkeypatch.setattr(CskTracker, "_locate", lambda *_: 1 / 0)
     printed = bench(root, "--tracker", "csk,dat", "--only", "walk", "--json").output
     assert "csk crashed on one/walk, frame 1: ZeroDivisionError" in printed
-    report = json.JSONDecoder().raw_decode(printed)[0]["trackers"]
+    report = json.JSONDecoder().raw_decode(printed, printed.index("{"))[0]["trackers"]
     summaries = [report[name]["summary"]["all"] for name in ("csk", "dat")]
     assert [(s["crashes"], s["mean"]["precision"]) for s in summaries] == [(1, 1 / 8), (0, 1)]
 
