@@ -47,6 +47,7 @@ class LazyGroup(click.Group):
         "calibrate": ("calibrate:calibrate", "Measure a rig and write its config."),
         "doctor": ("doctor:doctor", "Check this computer, its cameras and its ports."),
         "send": ("send:send", "Tell a running system to select, stop, jog or go home."),
+        "halt": ("halt:halt", "Stop a head that a killed system left moving."),
         "tap": ("tap:tap", "Watch or record a running system's messages."),
         "replay": ("replay:replay", "Run a recording through the actors again."),
         "track": ("track:track", "Track a box through a video file."),
