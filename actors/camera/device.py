@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from pantrack.actors.base import Device
+from pantrack.actors.base import Device, DeviceStuck
 from pantrack.actors.camera.actor import CameraLost, Captured
 from pantrack.actors.events import Event
 from pantrack.drivers.cameras import CAMERAS, kind_of
@@ -19,10 +19,6 @@ from pantrack.errors import UserError
 _RETRY_S = 0.3
 _GRACE_S = 0.7  # beyond the driver's own time-out, which may be rounded up to a whole second
 _CLOSE_S = 0.5
-
-
-class CameraStuck(RuntimeError):
-    """A thread cannot be killed and this one holds the camera, so only a new process can mend it."""
 
 
 class Capture:
@@ -77,8 +73,9 @@ class Capture:
             await asyncio.to_thread(thread.join, _CLOSE_S)
             raise
         leaving.set()
+        # A thread cannot be killed and this one holds the camera, so only a new process can mend it.
         reason = f"the camera {hide_passwords(self._settings.source)} hangs: check its cable and its power"
-        raise CameraStuck(reason) if self._has_worked else UserError(reason)
+        raise DeviceStuck(reason) if self._has_worked else UserError(reason)
 
 
 def make_device(settings: CameraSettings) -> Device:

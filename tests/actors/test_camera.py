@@ -8,9 +8,10 @@ from contextlib import asynccontextmanager
 import numpy as np
 import pytest
 
+from pantrack.actors.base import DeviceStuck
 from pantrack.actors.camera import Camera, make_device
 from pantrack.actors.camera.actor import Captured
-from pantrack.actors.camera.device import CameraStuck, Capture
+from pantrack.actors.camera.device import Capture
 from pantrack.actors.messages import Frame, Notice
 from pantrack.drivers.cameras.base import Picture
 from pantrack.drivers.cameras.settings import CameraSettings
@@ -101,7 +102,7 @@ def test_a_read_that_blocks_for_good_asks_for_a_new_process():
         yield Picture(BLACK, 1.0)
         never.wait()
 
-    with pytest.raises(CameraStuck):
+    with pytest.raises(DeviceStuck):
         asyncio.run(Capture(source, CameraSettings("0", timeout_s=0.5)).run(posted.append))
     never.set()
     assert len(posted) == 1

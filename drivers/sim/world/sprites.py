@@ -16,7 +16,7 @@ Colour = tuple[int, int, int]  # BGR
 SPAN = 1.5  # a sprite is this many boxes across, since limbs reach outside the box
 _OVERSAMPLE = 3
 _LARGEST_PX = 256  # a larger figure is drawn at this size and enlarged
-_PHASES, _VIGOURS, _YAWS = 16, 4, 48  # poses are rounded to so many steps, so that pictures can be reused
+_PHASES, _VIGOURS, _YAWS = 16, 4, 48  # poses and sizes are rounded to steps, so that pictures can be reused
 
 _JACKETS = ((48, 52, 205), (44, 70, 196), (190, 110, 40), (40, 190, 235), (150, 70, 130), (225, 225, 225))
 _COATS = ((50, 120, 210), (48, 46, 50), (215, 220, 225))
@@ -47,8 +47,8 @@ class _Canvas:
 
 def sprite(figure: Figure, stance: Stance, longest_px: float) -> Picture:
     """BGRA, premultiplied, and at least as sharp as a box whose longer side is `longest_px` needs."""
-    detail_px = min(2 ** (math.ceil(2 * math.log2(max(longest_px, 4))) / 2), _LARGEST_PX)
-    width, height = (math.ceil(SPAN * detail_px * side / max(figure.size_m)) for side in figure.size_m)
+    sides_px = (min(longest_px, _LARGEST_PX) * side / max(figure.size_m) for side in figure.size_m)
+    width, height = (round(SPAN * 2 ** (math.ceil(2 * math.log2(max(side, 2))) / 2)) for side in sides_px)
     yaw = (stance.heading_rad - math.radians(stance.angle_deg[0])) / math.tau
     vigour = round(stance.vigour * _VIGOURS)
     phase = round(stance.phase * _PHASES) % _PHASES if vigour else 0
