@@ -31,6 +31,10 @@ class Actor(ABC):
         self.state = from_plain(snapshot, type(self.state))
 
 
+class DeviceStuck(RuntimeError):
+    """Only a new process can mend this device. The message is one line for the user."""
+
+
 class Device(Protocol):
     """An actor's hands in a live run, such as a port or a camera. It runs on the actor's event loop."""
 

@@ -57,16 +57,15 @@ class Child:
                 return read_report(await self._lines.readuntil())
         return None
 
-    async def reap(self) -> str:
-        """Make sure that it has gone, and say how it ended."""
+    async def reap(self) -> int | None:
+        """Make sure that it has gone, and give its exit status. None if even a kill does not end it."""
         self.ask_to_stop()
         (self._transport or self._pipe).close()
         for _ in range(2):
             with contextlib.suppress(subprocess.TimeoutExpired):
-                code = await asyncio.to_thread(self._process.wait, 0.5)
-                return f"ended with status {code}" if code >= 0 else f"died ({signal.strsignal(-code)})"
+                return await asyncio.to_thread(self._process.wait, 0.5)
             self.kill()
-        return "is stuck in the kernel"
+        return None
 
     def _send(self, line: bytes) -> None:
         if self._process.stdin and not self._process.stdin.closed:

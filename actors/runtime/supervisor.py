@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol
@@ -19,6 +20,7 @@ PATIENT_S = 10.0  # the same for the console and the recorder, which run at low 
 STUCK_STEP_S = 5.0  # in one step of the detector
 START_S = 60.0  # for a cold start from an SD card, and a camera that is slow to open
 STOP_S = 3.0
+HEAD_STOP_S = 3.0  # to open its port and write
 BACK_OFF_S = (0.0, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0)
 STABLE_S = 20.0  # a process that has run this long starts its back-off afresh
 SERVICES = {"console", "recorder"}
@@ -93,7 +95,7 @@ class Supervisor:
             child.ask_to_stop()
             await asyncio.wait([keeper], timeout=STOP_S)
             child.kill()
-            await asyncio.wait([keeper], timeout=STOP_S)
+            await asyncio.wait([keeper], timeout=STOP_S + HEAD_STOP_S)
         keeper.cancel()
 
     async def _keep(self, names: Names) -> None:
@@ -105,7 +107,7 @@ class Supervisor:
                 break
             if time.monotonic() - began_s > STABLE_S:
                 failures, said = 0, set()
-            if not self._fail_start(problem) and problem not in said:
+            if not self._fail_start(f"{_title(names)} did not start: {problem}") and problem not in said:
                 said.add(problem)
                 self._say("warning", f"restarting {_title(names)}: {problem}")
             await asyncio.sleep(BACK_OFF_S[min(failures, len(BACK_OFF_S) - 1)])
@@ -121,11 +123,11 @@ class Supervisor:
         try:
             problem = await self._watch(names, child)
         finally:
-            if "ptu" in names and self._started.done() and not self._stopping:
-                await self._stop_head()
-            ending = await child.reap()
+            status = await child.reap()
             del self.children[names]
-        return problem or f"the process of {_title(names)} {ending}"
+        if status != 0 and "ptu" in names and "ptu" not in self._unready:
+            await self._stop_head()
+        return problem or _ending(status)
 
     async def _watch(self, names: Names, child: Child) -> str:
         starting, problem = set(names), ""
@@ -144,11 +146,12 @@ class Supervisor:
             stuck = isinstance(report, Beat) and report.busy_s > (START_S if starting else STUCK_STEP_S)
             if stuck or silent_s >= (START_S if starting else hung_s):
                 child.kill()
-                return f"the process of {_title(names)} stopped answering"
+                return "the process stopped answering"
             if isinstance(report, Ready):
                 starting.discard(report.name)
             elif isinstance(report, Failed):
                 problem = report.text
+                self._fail_start(problem)
             self._take(report, names)
 
     def _take(self, report: Report | None, names: Names) -> None:
@@ -191,7 +194,7 @@ class Supervisor:
 
     async def _stop_head(self) -> None:
         try:
-            await asyncio.wait_for(asyncio.to_thread(self._plan.stop_head), STOP_S)
+            await asyncio.wait_for(asyncio.to_thread(self._plan.stop_head), HEAD_STOP_S)
         except (OSError, UserError) as error:
             self._say("error", f"could not stop the head, so cut its power if it moves: {error}")
 
@@ -204,3 +207,13 @@ class Supervisor:
 
 def _title(names: Names) -> str:
     return "the " + " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _ending(status: int | None) -> str:
+    if status is None:
+        return "the process is stuck in the kernel"
+    return (
+        f"the process ended with status {status}"
+        if status >= 0
+        else f"the process died ({signal.strsignal(-status)})"
+    )

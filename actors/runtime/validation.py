@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import cattrs
 
+from pantrack.drivers.passwords import hide_passwords
 from pantrack.errors import UserError, suggest
 
 Kind = TypeVar("Kind")
@@ -18,6 +19,7 @@ MAX_NUMBER = 1e15  # beyond any real quantity, and far from overflowing in sums 
 
 class _Wrong(ValueError):
     def __init__(self, value: object, fix: str) -> None:
+        value = hide_passwords(value) if isinstance(value, str) else value
         shown = str(value).lower() if isinstance(value, bool) else reprlib.repr(value)
         super().__init__(f"is {shown}: {fix}")
 

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from pantrack.actors.base import Actor, Device
+from pantrack.actors.base import Actor, Device, DeviceStuck
 from pantrack.actors.events import Event
 from pantrack.actors.runtime.hub import Hub
 from pantrack.actors.runtime.link import BEAT_S, GO, Beat, Built, Failed, Report, write_report
@@ -22,6 +22,7 @@ from pantrack.actors.runtime.live import LiveRunner
 from pantrack.actors.runtime.member import Member
 from pantrack.actors.runtime.settings import BusSettings
 from pantrack.actors.runtime.sockets import Sockets
+from pantrack.drivers.passwords import hide_passwords
 from pantrack.errors import UserError
 
 HEALTH_S = 0.5
@@ -60,7 +61,7 @@ class Worker:
             await self._work(hub, state_folder)
             status = 0
         except Exception as error:  # noqa: BLE001  # the supervisor shows it
-            self._report(Failed(_last_words(error)))
+            self._report(Failed(hide_passwords(_last_words(error))))
             status = 1
         for member in self._members.values():
             member.close()
@@ -136,7 +137,7 @@ class Worker:
 def _last_words(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    if isinstance(error, UserError):
+    if isinstance(error, UserError | DeviceStuck):
         return str(error)
     return (
         f"this is a bug in pantrack; please report it:\n{''.join(traceback.format_exception(error))}".strip()
