@@ -47,6 +47,7 @@ _LOOK_FRAMES = 5
 _SILENCE_S = 2.5  # without a frame
 _MAX_BLIND_FRAMES = 30  # a camera may need this many to find its exposure
 _SEEN_SHIFT = 0.003  # of the picture's width: the least that counts as a move
+_MAX_SHAKE = 0.02  # from frame to frame
 _SETTLE_S = 0.1
 _RETRY_BEFORE_S = 11.0  # a second, wider sweep must still end within 20 s
 _SWEEP_MOVE_S = 0.4
@@ -66,6 +67,7 @@ class Calibrator:
     wait_s: float = MAX_DELAY_S  # the video is no later than this
     rest_px: Pair = ZERO  # the shift before the move that is being watched
     seen_px: float = 0.0  # a shift of this much is a move, not shake or noise
+    probed_px: float = 0.0
     blind_frames: int = 0
     size_deg: float = 0.0  # of the probe, the gauge step or the sweep
     fit: Fit | None = None
@@ -81,7 +83,7 @@ class Calibrator:
         """Raises UserError if the head is in no place to be calibrated."""
         assert head.abilities is not None
         room = moves.Room.within((head.pan_limits_deg, head.tilt_limits_deg), pose.angle_deg, head.abilities)
-        start = Place(room.inside(pose.angle_deg), pose.zoom, 0.2, _SETTLE_S)
+        start = Place(room.inside(pose.angle_deg), pose.zoom, _SWEEP_MOVE_S, 2 * _SETTLE_S)
         # Frames from before now are still on their way, so a head that was not at rest has to wait for them.
         at_rest = start.angle_deg == pose.angle_deg and pose.velocity_dps == ZERO and pose.zoom < 1.001
         wide = Place(start.angle_deg, 1.0, 0.1, 0.0 if at_rest else MAX_DELAY_S)
@@ -164,9 +166,9 @@ class Calibrator:
     def _moved_px(self) -> float:
         return float(np.hypot(*(self.trace.latest_shift_px() - self.rest_px)))
 
-    def _has_seen_the_end(self) -> bool:
-        """Whether three frames have come that were exposed after the route's last move."""
-        due_s = self.route.pauses_s[-1][0] + self.wait_s
+    def _has_seen(self, place: int = -1) -> bool:
+        """Whether three frames have come that were exposed after the head reached a place on its route."""
+        due_s = self.route.pauses_s[place][0] + self.wait_s
         if self.flow_s - max(due_s, self.trace.sights[-1][0]) > _SILENCE_S:
             raise UserError(_BLANK)
         return len(self.trace.sights_between(due_s, math.inf)) >= 3
@@ -179,6 +181,11 @@ class Calibrator:
         sights = self.trace.sights_between(self.route.started_s, math.inf)
         if len(sights) >= _LOOK_FRAMES:
             shake_px = float(np.median(np.hypot(*np.diff(sights[:, 1:3], axis=0).T)))
+            if shake_px > _MAX_SHAKE * self.trace.size_px[0]:
+                raise UserError(
+                    "the picture does not hold still while the head does: "
+                    "steady the mount, and point the camera at a still scene with texture"
+                )
             self.seen_px = max(_SEEN_SHIFT * self.trace.size_px[0], 4 * shake_px)
             self._mark_rest()
             self._enter("probe", now_s, self.route.origin, [])
@@ -197,7 +204,7 @@ class Calibrator:
 
     def _after_gauge(self, now_s: float) -> None:
         """First comes the end of the probe, then the step that is measured."""
-        if not self._has_seen_the_end():
+        if not self._has_seen():
             return
         moved_px, width_px = self._moved_px(), self.trace.size_px[0]
         if moved_px < self.seen_px / 2 and self.size_deg >= moves.MAX_PROBE_DEG:
@@ -207,6 +214,7 @@ class Calibrator:
             )
         if len(self.route.pauses_s) == 1:
             self._mark_rest()
+            self.probed_px = moved_px
             step_deg = moves.gauge_step_deg(self.size_deg, moved_px / width_px, self.route.abilities)
             self.route.started_s = now_s
             self.route.ahead.append(Place(self.room.away(self.size_deg + step_deg), 1.0, 0.2, _SETTLE_S))
@@ -214,7 +222,9 @@ class Calibrator:
         before, after = (self.trace.angle_at(pause_s[1]) for pause_s in self.route.pauses_s)
         turn_deg = self.room.turn_deg(before, after)
         if moved_px > self.seen_px / 2 and turn_deg > 0:
-            self.size_deg = moves.sweep_deg(turn_deg / (moved_px / width_px), self.route.abilities)
+            deg_per_px = turn_deg / moved_px
+            slack_deg = self.room.turn_deg(self.start.angle_deg, before) - self.probed_px * deg_per_px
+            self.size_deg = moves.sweep_deg(width_px * deg_per_px, slack_deg, self.route.abilities)
         else:  # the limits left no room for the step, or what ended the probe was not the head
             self.size_deg, self.wait_s = min(2 * self.size_deg, moves.MAX_SWEEP_DEG), MAX_DELAY_S
         self._sweep(now_s)
@@ -225,10 +235,10 @@ class Calibrator:
             _pause_s(self.trace.frame_s()),
         )
         places = [Place(angle_deg, 1.0, _SWEEP_MOVE_S, pause_s) for angle_deg in corners_deg]
-        self._enter("sweep", now_s, self.route.origin, places)
+        self._enter("sweep", now_s, self.route.origin, [*places, replace(self.start, zoom=1.0)])
 
     def _after_sweep(self, now_s: float) -> None:
-        if not self._has_seen_the_end():
+        if not self._has_seen(-2):
             return
         try:
             self.fit = fit_sweep(
@@ -249,14 +259,14 @@ class Calibrator:
 
     def _after_speeds(self, now_s: float) -> None:
         assert self.fit and self.speed_run
-        if self._has_seen_the_end():
+        if self._has_seen():
             found = self.speed_run.measured(self.trace, self.fit.calibration)
             self.fit, self.speed_run = replace(self.fit, calibration=found), None
             self._measure_lens(now_s)
 
     def _measure_lens(self, now_s: float) -> None:
         if self.route.abilities.max_zoom == 1:
-            self._go_back(now_s)
+            self._finish(now_s)
             return
         frame_s = self.trace.frame_s()
         stops = zoom_stops(self.route.abilities.max_zoom, frame_s)

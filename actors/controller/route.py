@@ -74,7 +74,8 @@ class Route:
             if short_deg > max(abs(span_deg) / 2, 4 * axis.step_deg):
                 raise UserError(
                     f"the head did not move: {AXIS_NAMES[index]} was sent to {goal.angle_deg[index]:.2f}° "
-                    f"and is at {pose.angle_deg[index]:.2f}°; check its power, and that no obstacle or keep-out zone is in the way"
+                    f"and is at {pose.angle_deg[index]:.2f}°; "
+                    "check its power, and that no obstacle or keep-out zone is in the way"
                 )
         if abs(pose.zoom / goal.zoom - 1) <= _NEAR_ZOOM:
             return True

@@ -5,7 +5,7 @@ those three numbers alone, and each trial solves for the rest.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _TRIAL_DELAYS_S = np.arange(0.0, MAX_DELAY_S + 0.4, 0.05)
 _DELAY_SPAN_S = 0.3  # how far backlash can pull the best trial from the true delay
 _MIN_FRAMES = 20
 _MAX_ROUNDS = 12
+_STRIDES = (0.5, 1, 3, 9)
 _NUDGE = 0.005  # of a figure's span, to find the slope
 _SURE_SIGMAS = 4.0
 _MIN_BACKLASH_PX = 0.25
@@ -61,7 +62,7 @@ class _Sweep:
     def solve(self, guess: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """For (delay, pan backlash, tilt backlash): the best map from turns to pixels, and its errors."""
         turns = self.turns(guess[0], guess[1:])
-        mapping = np.linalg.lstsq(turns * weights, self.shift_px * weights, rcond=None)[0]
+        mapping = np.asarray(np.linalg.lstsq(turns * weights, self.shift_px * weights, rcond=None)[0], float)
         return mapping, self.shift_px - turns @ mapping
 
 
@@ -87,6 +88,10 @@ def fit_sweep(trace: Trace, origin_deg: Pair, start_s: float, head: HeadAbilitie
         raise _unexplained("too little of the sweep was seen")
     sweep = _Sweep(poses, sights[swept, 0], sights[swept, 1:3], landmark)
     guess, sigma, weights = _search(sweep, delay_s, head)
+    # Slack had the camera a little off the origin at first. Tilted well up, that changes the scale of pan.
+    mapping = sweep.solve(guess, weights)[0]
+    offset = np.linalg.lstsq(mapping[:2].T, mapping[2], rcond=1e-3)[0]
+    sweep = replace(sweep, landmark=np.append(offset, 1) @ head_axes(origin_deg))
     mapping, errors_px = sweep.solve(guess, weights)
     turns = sweep.turns(guess[0], guess[1:])
     error_px = float(np.quantile(np.hypot(*errors_px.T), 0.75))
@@ -137,7 +142,7 @@ def _search(sweep: _Sweep, delay_s: float, head: HeadAbilities) -> tuple[Floats,
 
 def _refine(sweep: _Sweep, guess: Floats, span: Floats) -> tuple[Floats, Floats, Floats]:
     """Gauss-Newton on what has a span, with Cauchy weights against bad frames and late stamps."""
-    guess, sigma, free = guess.copy(), np.zeros(3), span > 0
+    sigma, free = np.zeros(3), span > 0
     nudges, weights = _NUDGE * span, np.ones((len(sweep.capture_s), 1))
     for round_number in range(_MAX_ROUNDS):
         errors_px = sweep.solve(guess, weights)[1]
@@ -153,10 +158,13 @@ def _refine(sweep: _Sweep, guess: Floats, span: Floats) -> tuple[Floats, Floats,
         inverse = np.linalg.pinv(np.reshape(slopes, (len(slopes), -1)).T, 1e-6)
         misfit = (errors_px * weights).ravel()
         sigma[free] = nudges[free] * np.linalg.norm(inverse * misfit, axis=1)
-        before = guess.copy()
-        guess[free] -= np.clip(inverse @ misfit * nudges[free], -span[free] / 4, span[free] / 4)
-        guess[1:] = np.clip(guess[1:], 0, 0.9 * span[1:])
-        if round_number > 1 and np.all(np.abs(guess - before) <= sigma / 2):
+        change = np.zeros(3)
+        change[free] = np.clip(-inverse @ misfit * nudges[free], -span[free] / 4, span[free] / 4)
+        # A motor's single steps roughen the slopes, which makes the change too short. So try longer ones.
+        trials = [np.clip(guess + k * change, (-np.inf, 0, 0), (np.inf, *(0.9 * span[1:]))) for k in _STRIDES]
+        costs = [np.linalg.norm(sweep.solve(trial, weights)[1] * weights) for trial in trials]
+        before, guess = guess, trials[int(np.argmin(costs))]
+        if round_number > 1 and np.all(np.abs(guess - before) <= sigma / 4):
             break
     return guess, sigma, weights
 

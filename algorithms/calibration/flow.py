@@ -138,7 +138,7 @@ def _detail(grey: Pixels) -> Pixels:
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 1.0)
     detail = smooth - cv2.blur(smooth, (_SURROUND_PX, _SURROUND_PX))
     contrast = cv2.blur(np.abs(detail), (_SURROUND_PX, _SURROUND_PX)) + _NOISE_FLOOR
-    return np.clip(detail * (_CONTRAST / contrast) + 128.5, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(detail * (_CONTRAST / contrast) + 128.5, 0, 255), np.uint8)
 
 
 def _grid(shape: tuple[int, ...]) -> tuple[int, int]:
@@ -213,15 +213,15 @@ def _match(view: _View, detail: Pixels, guess: Floats) -> _Match | None:
 def _after_jump(view: _View, detail: Pixels, from_first: Floats) -> Floats:
     """A guess for a move too long for the points to follow, from the whole picture at once."""
     from_view = from_first @ np.linalg.inv(view.from_first)
-    before, after = (
-        cv2.pyrDown(picture).astype(np.float32) - 128
-        for picture in (view.detail, _aligned(detail, from_view))
-    )
-    size = (cv2.getOptimalDFTSize(before.shape[0] * 3 // 2), cv2.getOptimalDFTSize(before.shape[1] * 3 // 2))
-    before, after = (
-        cv2.dft(np.pad(picture, [(0, size[0] - picture.shape[0]), (0, size[1] - picture.shape[1])]))
-        for picture in (before, after)
-    )
+    # At half size, and padded so that a long move does not wrap round.
+    size = [cv2.getOptimalDFTSize(side_px * 3 // 4 + 1) for side_px in detail.shape]
+
+    def spectrum(picture: Pixels) -> NDArray[np.float32]:
+        half, padded = cv2.pyrDown(picture), np.zeros(size, np.float32)
+        padded[: half.shape[0], : half.shape[1]] = half - 128.0
+        return np.asarray(cv2.dft(padded), np.float32)
+
+    before, after = spectrum(view.detail), spectrum(_aligned(detail, from_view))
     likeness = cv2.idft(cv2.mulSpectrums(after, before, 0, conjB=True), flags=cv2.DFT_REAL_OUTPUT)
     peak = np.array(np.unravel_index(likeness.argmax(), size))
     jump = np.eye(3)

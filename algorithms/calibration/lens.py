@@ -13,7 +13,7 @@ _AS_REPORTED = 0.02  # about what the measurement itself gathers over a 25× ran
 
 
 def zoom_stops(max_zoom: float, frame_s: float) -> list[Pair]:
-    """From 1× to the end of the lens in equal ratios: each zoom, and the least time to take over reaching it."""
+    """From 1× to the end of the lens in equal ratios: each zoom, and the least time to reach it."""
     count = math.ceil(math.log(max_zoom, _STOP_RATIO))
     move_s = math.log(max_zoom) / count / _GROWTH_PER_FRAME * frame_s
     return [(1.0, 0.0), *((math.pow(max_zoom, stop / count), move_s) for stop in range(1, count + 1))]
@@ -37,6 +37,7 @@ def zoom_curve(trace: Trace, pauses_s: list[Pair], delay_s: float) -> tuple[tupl
             magnification, last_seen_s = float(np.median(sights[-3:, 3])), seen_s[-1]
             wide = wide if curve else magnification / reported
             excess, seen_zoom = magnification / wide / reported, float(reported)
-        curve.append((round(float(reported), 3), round(float(reported * excess), 3)))
+        true = max([round(float(reported * excess), 3), *(true for _, true in curve[-1:])])  # never shrinks
+        curve.append((round(float(reported), 3), true))
     differs = any(abs(true / reported - 1) > _AS_REPORTED for reported, true in curve)
     return tuple(curve) if differs else (), seen_zoom

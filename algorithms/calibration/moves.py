@@ -18,7 +18,7 @@ _MAX_TILT_DEG = 82.0
 _MARGIN_STEPS = 3  # the head is not let right up to a limit
 # After the first corner, which takes up the slack, each axis comes to its middle from both sides and to
 # both ends. The pauses then tell backlash from scale, and the moves tell delay from both.
-_DIAMOND = ((-1, -1), (1, 0), (0, 1), (-1, 0), (0, -1), (-1, 0), (0, 1), (1, -1), (0, 0))
+_DIAMOND = ((-1, -1), (1, 0), (0, 1), (-1, 0), (0, -1), (-1, 0), (0, 1), (1, -1))
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,11 @@ def gauge_step_deg(probed_deg: float, moved_share: float, head: HeadAbilities) -
     return max(min(step_deg, MAX_PROBE_DEG / 2), 3 * max(axis.step_deg for axis in head.axes))
 
 
-def sweep_deg(picture_width_deg: float, head: HeadAbilities) -> float:
+def sweep_deg(picture_width_deg: float, slack_deg: float, head: HeadAbilities) -> float:
     size_deg = max(_SWEEP_SHARE * picture_width_deg, 6 * max(axis.step_deg for axis in head.axes))
     # A slow head makes a smaller sweep, not a longer one.
-    return min(size_deg, max(min(map(_brisk_deg, head.axes)), size_deg / 4), MAX_SWEEP_DEG)
+    size_deg = min(size_deg, max(min(map(_brisk_deg, head.axes)), size_deg / 4))
+    return min(max(size_deg, 1.5 * slack_deg), MAX_SWEEP_DEG)
 
 
 def _brisk_deg(axis: AxisAbilities) -> float:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pantrack.algorithms.axes import ZERO, Pair
-from pantrack.errors import require_range
+from pantrack.errors import UserError, require_range
 
 MAX_DELAY_S = 1.2
 
@@ -15,10 +15,10 @@ class Calibration:
     roll_deg: float = 0.0  # where in the picture panning right leads: clockwise from its right
     mirrored: bool = False  # tilting up then leads 90° clockwise from that, not anticlockwise
     delay_s: float | None = None  # from exposure to the frame's capture time; None until measured
-    backlash_deg: Pair = ZERO
+    backlash_deg: Pair = ZERO  # the whole play between motor and camera, in pan and in tilt
     zoom_curve: tuple[Pair, ...] = ()  # (zoom as the head reports it, true magnification)
     pan_speeds_dps: tuple[float, ...] = ()  # each speed step's true rate, on heads that have steps
-    tilt_speeds_dps: tuple[float, ...] = ()
+    tilt_speeds_dps: tuple[float, ...] = ()  # the same for tilt
 
     def __post_init__(self) -> None:
         if self.fov_deg is not None:
@@ -29,3 +29,13 @@ class Calibration:
         require_range("roll_deg", self.roll_deg, -360, 360)
         for play_deg in self.backlash_deg:
             require_range("backlash_deg", play_deg, 0, 5)
+        for name, values in (
+            ("zoom_curve", [reported for reported, _ in self.zoom_curve]),
+            ("zoom_curve", [true for _, true in self.zoom_curve]),
+            ("pan_speeds_dps", list(self.pan_speeds_dps)),
+            ("tilt_speeds_dps", list(self.tilt_speeds_dps)),
+        ):
+            for value in values:
+                require_range(name, value, 0.001, 10_000)
+            if values != sorted(values):
+                raise UserError(f"{name} is out of order: list it from the least to the greatest")

@@ -12,7 +12,9 @@ import click
 from pantrack.actors.messages import HeadStatus, Message, Status
 from pantrack.actors.requests import Calibrate, Home, Jog, Zero
 from pantrack.actors.runtime.client import BusClient
+from pantrack.actors.runtime.codec import Envelope
 from pantrack.actors.runtime.directory import BusDirectory
+from pantrack.actors.runtime.mailbox import Mailbox
 from pantrack.algorithms.axes import ZERO
 from pantrack.cli.options import config_option, configure, flags
 from pantrack.cli.progress import progress_bar
@@ -76,15 +78,8 @@ def _bare(config: Config) -> Config:
 
 
 async def _measure(client: BusClient, home: bool, zero: bool, homes_itself: bool = False) -> Status:
-    head = await _next(client, HeadStatus)
     try:
-        if head.abilities and not head.referenced:
-            if not (home or zero or homes_itself or head.homing):
-                raise UserError("the head does not know its zero: add --home, or centre it and add --zero")
-            if not head.homing:
-                await client.request(Zero() if zero else Home())
-            await _next(client, HeadStatus, lambda head: head.referenced and not head.homing, HOMING_S)
-            await _next(client, Status, lambda status: status.mode != "home", HOMING_S)
+        await _find_zero(client, home or homes_itself, zero)
         return await _watch_calibration(client)
     except asyncio.CancelledError:
         # A system that was running goes on running, so take the head back from its controller.
@@ -93,16 +88,27 @@ async def _measure(client: BusClient, home: bool, zero: bool, homes_itself: bool
         raise
 
 
+async def _find_zero(client: BusClient, home: bool, zero: bool) -> None:
+    with client.subscribe(HeadStatus, Status) as inbox:
+        head = await _next(inbox, HeadStatus)
+        if head.referenced or not head.abilities:
+            return
+        if not head.homing:
+            if not (home or zero):
+                raise UserError("the head does not know its zero: add --home, or level it and add --zero")
+            await client.request(Zero() if zero else Home())
+        await _next(inbox, HeadStatus, lambda head: head.referenced and not head.homing, HOMING_S)
+        await _next(inbox, Status, lambda status: status.mode != "home", HOMING_S)
+
+
 async def _watch_calibration(client: BusClient) -> Status:
-    earlier_run = (await _next(client, Status)).calibration_report.run
     await client.request(Calibrate())
-    with progress_bar() as bar:
+    # Subscribing only now leaves no status of an earlier calibration in the inbox.
+    with progress_bar() as bar, client.subscribe(Status) as statuses:
         task = bar.add_task("", total=100)
         while True:
-            status = await _next(client, Status)
+            status = await _next(statuses, Status)
             report = status.calibration_report
-            if report.run == earlier_run:  # the new one is in every status since the request was carried out
-                raise UserError("not calibrated: the controller was restarted; try again")
             if report.outcome == "done":
                 return status
             if report.outcome != "running":
@@ -111,15 +117,17 @@ async def _watch_calibration(client: BusClient) -> Status:
 
 
 async def _next(
-    client: BusClient, kind: type[Kind], wanted: Callable[[Kind], bool] = bool, within_s: float = SILENCE_S
+    inbox: Mailbox[Envelope],
+    kind: type[Kind],
+    wanted: Callable[[Kind], bool] = bool,
+    within_s: float = SILENCE_S,
 ) -> Kind:
     try:
-        with client.subscribe(kind) as inbox:
-            async with asyncio.timeout(within_s):
-                while True:
-                    message = (await inbox.get()).message
-                    if isinstance(message, kind) and wanted(message):
-                        return message
+        async with asyncio.timeout(within_s):
+            while True:
+                message = (await inbox.get()).message
+                if isinstance(message, kind) and wanted(message):
+                    return message
     except TimeoutError:
         waited_for = "the head" if kind is HeadStatus else "the controller"
         raise UserError(f"not calibrated: {waited_for} was not ready in {within_s:g} s; try again") from None
