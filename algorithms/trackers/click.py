@@ -15,7 +15,7 @@ _SIDE = 14  # of a square candidate, in samples
 _STRIP = 4  # the depth of the surroundings compared, in samples
 _SMALLEST_PX, _SCALE_STEP = 6.0, 1.25
 _USUAL_SHARE = 0.16  # of the frame's shorter side: the box given when nothing stands out
-_SIZE_SPREAD = 2.2  # in natural logarithms of that size
+_SIZE_SPREAD = 1.6  # in natural logarithms of that size
 _NOISE = 6.0  # colours nearer than this, in 8-bit Lab, are alike
 _FAINT = 0.02
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pantrack.algorithms.features.hog import fhog, fhog_stack
+from pantrack.algorithms.features.hog import fhog
 from pantrack.algorithms.features.patch import as_bgr, as_grey, sample_patch
 
 
@@ -75,12 +75,9 @@ def test_fhog_agrees_with_its_definition(shape):
     assert np.median(error) < 1e-4
 
 
-def test_the_subset_and_the_stack_match_the_whole():
-    patches = noise(3, 16, 24)
-    stack = fhog_stack(patches)
-    for index, patch in enumerate(patches):
-        assert np.allclose(stack[:, index], fhog(patch), atol=1e-6)
-        assert np.allclose(fhog(patch, signed=False), fhog(patch)[18:], atol=1e-6)
+def test_the_floor_keeps_faint_noise_faint():
+    faint = 100 + noise(32, 32) // 128
+    assert fhog(faint, floor=5).mean() < 0.3 * fhog(faint).mean()
 
 
 def test_a_flat_patch_has_no_features():

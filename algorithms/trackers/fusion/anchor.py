@@ -1,5 +1,7 @@
 """Alignment with the subject's first picture, which cannot drift while the subject still looks the same."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -10,6 +12,8 @@ from pantrack.algorithms.trackers.fusion.pose import Pose
 
 _ITERATIONS = 3
 _WORTH_TRYING, _SAME_PICTURE = 0.7, 0.93  # correlation coefficients before and after alignment
+_SETTLED_SAMPLES = 0.1
+_REST_FRAMES = 5  # between tries, while the subject looks different
 _DAMPING = 1e-3  # holds still whatever the picture does not determine, such as a ball's turn
 
 
@@ -28,18 +32,25 @@ class Anchor:
         slopes = (slopes - np.average(slopes, 1, self._weights**2)[:, None]) * self._weights / contrast
         slopes -= np.outer(slopes @ self._template, self._template)
         reach = np.array([1, 1, columns / 2, rows / 2, max(columns, rows) / 2])
+        self._rest = 0
         self._solver = np.linalg.solve(slopes @ slopes.T + np.diag(_DAMPING * reach**2), slopes)
 
     def align(self, frame: Image, pose: Pose) -> Pose | None:
         """The pose near this one at which the first picture is seen again, if there is one."""
+        self._rest -= 1
+        if self._rest > 0:
+            return None
         for _ in range(_ITERATIONS):
             seen, _ = self._normalized(self._picture(frame, pose))
             likeness = seen @ self._template
             if likeness < _WORTH_TRYING:
-                return None
+                break
             change = -self._solver @ seen
             pose = pose.moved(change[:2]).deformed(change[2:])
-        return pose if likeness > _SAME_PICTURE else None
+            if math.hypot(*change[:2]) < _SETTLED_SAMPLES:
+                break
+        self._rest = 0 if likeness > _SAME_PICTURE else _REST_FRAMES
+        return None if self._rest else pose
 
     def _picture(self, frame: Image, pose: Pose) -> Planes:
         grey = as_grey(pose.sample(frame, self._samples)).astype(np.float32)

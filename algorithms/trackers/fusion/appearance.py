@@ -9,9 +9,10 @@ from scipy import fft
 
 from pantrack.algorithms.features.fourier import Planes, Spectrum, circular_peak, recentered
 from pantrack.algorithms.features.histogram import ColorBins, color_bins
+from pantrack.algorithms.features.patch import as_bgr, as_grey
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.base import Image
-from pantrack.algorithms.trackers.fusion.cells import CELL, CHANNELS, cell_features
+from pantrack.algorithms.trackers.fusion.cells import CELL, CHANNELS, MIRROR, cell_features
 from pantrack.algorithms.trackers.fusion.colors import ColorModel
 from pantrack.algorithms.trackers.fusion.filter import ConfinedFilter
 from pantrack.algorithms.trackers.fusion.pose import Pose
@@ -19,12 +20,17 @@ from pantrack.algorithms.trackers.fusion.pose import Pose
 _CELLS = 32
 WINDOW = _CELLS * CELL  # samples a side
 _MAP = 2 * _CELLS  # responses are interpolated to half cells, with the window's centre at index _CELLS
-_MAP_SAMPLES = (np.arange(_MAP) - _CELLS) * WINDOW / _MAP
+_MAP_SAMPLES = (np.arange(_MAP, dtype=np.float32) - _CELLS) * (WINDOW / _MAP)  # from that centre
 
-_RECENT_RATE, _LASTING_RATE, _COLOR_RATE = 0.02, 0.02, 0.03
-_LASTING_INTERVAL = 6  # frames
-_LASTING_SHARE = 0.3
-_COLOR_WEIGHT = 0.6
+# Shares of each memory that one lesson takes. Faster learning lets the background in.
+_RECENT_RATE, _LASTING_RATE, _COLOR_RATE = 0.012, 0.02, 0.05
+_RECENT_HEAD_START, _LASTING_HEAD_START = 12, 8  # how many lessons the first frame counts as
+_LASTING_INTERVAL = 10  # frames
+LASTING_SHARE = 0.35  # of the response
+_COLOR_WEIGHT = 0.9
+_SURROUND_SIZE, _SURROUND_WEIGHT = 1.6, 0.8
+_IMAGINED_TURN_RAD = 0.3
+_ITS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,75 +38,143 @@ class View:
     """One window of a frame, described."""
 
     pose: Pose
+    patch: Image
     bins: ColorBins
-    likelihood: Planes
+    likelihood: Planes  # at the response map's resolution
     spectrum: Spectrum
-    mean: Planes  # of each channel; it is left out of the spectrum
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """A place in a view, and each cue's response there."""
+
     view: View
     pose: Pose
-    strength: float  # by all cues
-    familiarity: float  # by the long memory and colour alone
+    spectrum: Spectrum  # the view's, centred on that place
+    features: Planes  # see `ConfinedFilter.under_taps`
+    recent: float
+    lasting: float
+    color: float
+
+    @property
+    def strength(self) -> float:
+        return self.recent + LASTING_SHARE * (self.lasting - self.recent) + self.color
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether it reaches the view's edge, where the response wraps round."""
+        return bool(
+            (2 * abs(self.view.pose.offset_to(self.pose.center)) + self.pose.extent > WINDOW - 2 * CELL).any()
+        )
+
+    @property
+    def elsewhere(self) -> Planes:
+        """A prior over the view that rules this place out."""
+        offset, extent = self.view.pose.offset_to(self.pose.center), self.pose.extent
+        x, y = (abs(_MAP_SAMPLES - at) > 0.4 * side for at, side in zip(offset, extent, strict=True))
+        return np.logical_or.outer(y, x).astype(np.float32)
+
+    @property
+    def familiarity(self) -> float:
+        """Leaves out the short memory, which may already have learnt the wrong thing."""
+        return self.lasting + self.color
 
 
 class Appearance:
-    def __init__(self, frame: Image, pose: Pose) -> None:
-        bins = color_bins(pose.sample(frame, (WINDOW, WINDOW)))
+    """A colour model and two filters: one that learns from every frame, and one from a few sure ones."""
+
+    def __init__(self, frame: Image, pose: Pose, *, grey: bool) -> None:
+        self.grey = grey
+        bins = color_bins(self._patch(frame, pose))
         self._colors = ColorModel(bins, np.full(2, WINDOW / 2), pose.extent)
-        self._recent = ConfinedFilter(_CELLS, CHANNELS, pose.extent / CELL)
-        self._recent.show(self.view(frame, pose).spectrum, 1.0)
-        self._recent.fit(20)
-        self._lasting = copy.deepcopy(self._recent)
+        self.recent = recent = ConfinedFilter(_CELLS, CHANNELS, pose.extent / CELL)
+        first = self.view(frame, pose)
+        self._foreground = self._foreground_at(first, np.zeros(2))
+        recent.trust(self._foreground / (self._foreground.max() + 1e-3))
+        recent.show(first.spectrum, 1.0)
+        # One picture is little to go on, so imagine the subject turned, blurred and facing the other way.
+        for turn in (-_IMAGINED_TURN_RAD, _IMAGINED_TURN_RAD):
+            recent.show(self.view(frame, pose.deformed(np.array([0, 0, turn]))).spectrum, 0.15)
+        recent.show(self._describe(np.asarray(cv2.blur(first.patch, (5, 5)), np.uint8), pose).spectrum, 0.15)
+        recent.show(first.spectrum[-np.arange(_CELLS)].conj() * MIRROR, 0.3)
+        recent.fit(20)
+        self.lasting, self._lasting_colors = copy.deepcopy(recent), copy.copy(self._colors)
         self._lessons = self._lasting_lessons = self._lasting_due = 0
 
     def view(self, frame: Image, pose: Pose) -> View:
-        patch = pose.sample(frame, (WINDOW, WINDOW))
-        bins = color_bins(patch)
-        likelihood = self._colors.likelihood(bins)
-        spectrum = fft.rfft2(cell_features(patch[None], likelihood)[0], axes=(0, 1))
-        mean = spectrum[0, 0].real / _CELLS**2
-        spectrum *= _CENTERING
-        return View(pose, bins, likelihood, spectrum, mean)
+        return self._describe(self._patch(frame, pose), pose)
 
-    def match(self, view: View, sigma_samples: float, lasting_share: float = _LASTING_SHARE) -> Match:
-        """The best place in `view`, favouring those within about `sigma_samples` of its centre."""
-        recent, lasting = (_interpolated(f.respond(view.spectrum)) for f in (self._recent, self._lasting))
+    def match(self, view: View, prior: Planes, lasting_share: float = LASTING_SHARE) -> Match:
+        """The best place in `view`, weighted by a `prior` from `nearness`."""
+        matched = self.recent.matched * (1 - lasting_share) + self.lasting.matched * lasting_share
+        response = (
+            _INTERPOLATE_DOWN @ np.einsum("ijc,ijc->ij", view.spectrum, matched) @ _INTERPOLATE_ACROSS
+        ).real
         color = _COLOR_WEIGHT * _contrast(view.likelihood, view.pose.extent)
-        strength = (1 - lasting_share) * recent + lasting_share * lasting + color
-        nearness = np.exp(-0.5 * (_MAP_SAMPLES / sigma_samples) ** 2).astype(np.float32)
-        peak = np.array(circular_peak(strength * np.outer(nearness, nearness))[:2]) % _MAP
-        at = round(peak[1]) % _MAP, round(peak[0]) % _MAP
-        pose = view.pose.moved((peak - _CELLS) * WINDOW / _MAP)
-        return Match(view, pose, float(strength[at]), float(lasting[at] + color[at]))
+        x, y, _ = circular_peak((response + color) * prior)
+        offset = (np.array([x, y]) % _MAP - _CELLS) * (WINDOW / _MAP)
+        spectrum = view.spectrum * _shift(offset / CELL)
+        features = self.recent.under_taps(spectrum)
+        recent, lasting = (float(np.vdot(f.taps, features[0])) for f in (self.recent, self.lasting))
+        return Match(
+            view, view.pose.moved(offset), spectrum, features, recent, lasting, color.item(round(y), round(x))
+        )
 
-    def rate(self, frame: Image, poses: list[Pose], view: View) -> Floats:
-        """The recent filter's response at exactly these poses."""
-        rows, columns = self._recent.taps.shape[:2]
-        samples = (columns + 2) * CELL, (rows + 2) * CELL  # a cell's features depend on its neighbours
-        patches = np.stack([pose.sample(frame, samples) for pose in poses])
-        likelihood = self._colors.likelihood(color_bins(patches.reshape(-1, samples[0], 3)))
-        features = cell_features(patches, likelihood)[:, 1:-1, 1:-1] - view.mean
-        return (features.reshape(len(poses), -1) @ self._recent.taps.ravel()).astype(float)
-
-    def learn(self, view: View, center: Floats, *, for_long: bool) -> None:
-        """Learn that the subject is at `center`, a place in the frame that `view` covers."""
+    def learn(self, match: Match, center: Floats, *, pace: float, color_pace: float, for_long: bool) -> None:
+        """Learn that the subject is at `center`, near `match`, at these shares of the usual rates."""
         self._lessons += 1
-        evenly = 1 / (self._lessons + 3)  # at first, each frame counts as much as any other
-        offset = view.pose.offset_to(center)
-        window = view.spectrum * _shift(offset / CELL)
-        self._colors.learn(view.bins, offset + WINDOW / 2, max(_COLOR_RATE, evenly))
-        self._recent.show(window, max(_RECENT_RATE, evenly))
-        # The filters take turns, which keeps the cost of a frame even.
+        offset = match.view.pose.offset_to(center)
+        window = (
+            match.spectrum if center is match.pose.center else match.view.spectrum * _shift(offset / CELL)
+        )
+        self.recent.show(window, pace * max(_RECENT_RATE, 1 / (self._lessons + _RECENT_HEAD_START)))
+        # The models take turns, which keeps the cost of a frame even.
         if self._lessons % 2 == 0:
-            self._recent.fit(2)
-        elif for_long and self._lessons >= self._lasting_due:
+            self.recent.fit(_ITS)
+            return
+        self._colors.learn(
+            match.view.bins, offset + WINDOW / 2, color_pace * max(_COLOR_RATE, 2 / (self._lessons + 5))
+        )
+        self._foreground += 0.1 * (self._foreground_at(match.view, offset) - self._foreground)
+        foreground = self._foreground / (self._foreground.max() + 1e-3)
+        self.recent.trust(foreground)
+        if for_long and self._lessons >= self._lasting_due:
             self._lasting_lessons += 1
             self._lasting_due = self._lessons + _LASTING_INTERVAL
-            self._lasting.show(window, max(_LASTING_RATE, 1 / (self._lasting_lessons + 2)))
-            self._lasting.fit(3)
+            self.lasting.trust(foreground)
+            self.lasting.show(window, max(_LASTING_RATE, 1 / (self._lasting_lessons + _LASTING_HEAD_START)))
+            self.lasting.fit(3)
+            self._lasting_colors = copy.copy(self._colors)
+
+    def unlearn(self) -> None:
+        """Fall back on the long memory: the last lessons were of something else."""
+        self.recent, self._colors = copy.deepcopy(self.lasting), copy.copy(self._lasting_colors)
+
+    def _patch(self, frame: Image, pose: Pose) -> Image:
+        patch = pose.sample(frame, (WINDOW, WINDOW))
+        return as_bgr(as_grey(patch)) if self.grey else patch
+
+    def _describe(self, patch: Image, pose: Pose) -> View:
+        bins = color_bins(patch)
+        likelihood = np.asarray(
+            cv2.resize(self._colors.likelihood(bins), (_MAP, _MAP), interpolation=cv2.INTER_AREA)
+        )
+        spectrum = fft.rfft2(cell_features(patch, likelihood), axes=(0, 1))
+        spectrum *= _CENTERING
+        return View(pose, patch, bins, likelihood, spectrum)
+
+    def _foreground_at(self, view: View, offset: Floats) -> Planes:
+        """The likelihood under each tap."""
+        x, y = (offset + WINDOW / 2) * _MAP / WINDOW - 0.5
+        rows, columns = self.recent.taps.shape[:2]
+        near = cv2.getRectSubPix(view.likelihood, (2 * columns, 2 * rows), (x, y))
+        return np.asarray(cv2.GaussianBlur(cv2.resize(near, (columns, rows)), (3, 3), 0.6), np.float32)
+
+
+def nearness(sigma_samples: float, floor: float = 0.0) -> Planes:
+    """A prior over a view that falls from 1 at its centre to `floor`."""
+    bell = np.exp(-0.5 * (_MAP_SAMPLES / float(sigma_samples)) ** 2)
+    return floor + np.outer((1 - floor) * bell, bell)
 
 
 def _shift(cells: Floats) -> Spectrum:
@@ -111,17 +185,23 @@ def _shift(cells: Floats) -> Spectrum:
 _CENTERING = _shift(np.full(2, (_CELLS - 1) / 2))
 _CENTERING[0, 0] = _CENTERING[_CELLS // 2] = _CENTERING[:, -1] = 0
 
-
-def _interpolated(response: Spectrum) -> Planes:
-    half = _CELLS // 2
-    padded = np.zeros((_MAP, _CELLS + 1), np.complex64)
-    padded[:half, : half + 1], padded[-half:, : half + 1] = response[:half], response[half:]
-    plane: Planes = fft.fftshift(fft.irfft2(padded)) * 4
-    return plane
+# An inverse real DFT, evaluated at the map's places.
+_INTERPOLATE_DOWN = np.exp(2j * np.pi * np.outer(_MAP_SAMPLES / CELL, fft.fftfreq(_CELLS))).astype(
+    np.complex64
+)
+_INTERPOLATE_ACROSS = np.exp(2j * np.pi * np.outer(fft.rfftfreq(_CELLS), _MAP_SAMPLES / CELL)).astype(
+    np.complex64
+)
+_INTERPOLATE_ACROSS[1:] *= 2
+_INTERPOLATE_ACROSS /= _CELLS**2
 
 
 def _contrast(likelihood: Planes, extent: Floats) -> Planes:
     """How much more the subject's colours fill a box of its size than they fill a larger one."""
-    coarse = cv2.blur(likelihood, (2, 2))[::2, ::2].copy()
-    inner, outer = (cv2.blur(coarse, [int(side * k / 4) * 2 + 1 for side in extent]) for k in (0.9, 1.6))
-    return np.asarray(inner - 0.5 * outer, np.float32)
+    # Averaging with the neighbours up and left moves the likelihood's centre on to the map's.
+    centered = cv2.blur(likelihood, (2, 2))
+    inner, outer = (
+        cv2.blur(centered, [int(side * k / 4) * 2 + 1 for side in extent.tolist()])
+        for k in (1, _SURROUND_SIZE)
+    )
+    return np.asarray(inner - _SURROUND_WEIGHT * outer, np.float32)

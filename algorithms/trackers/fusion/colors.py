@@ -2,20 +2,22 @@
 
 import math
 
-import numpy as np
-
 from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.features.histogram import ColorBins, PerBin, histogram
 from pantrack.algorithms.kalman import Floats
 
 _SURROUND = 1.3  # added to the width and height, in subject sizes
-_RARE = 1e-4  # a colour that neither has shown counts against the subject
+_RARE, _RARE_LIKELIHOOD = 2e-4, 0.3  # a colour with a smaller share than this is little evidence either way
+_FIRST_SHARE = 0.2  # the first frame is the only one known to be right, so it is never forgotten
 
 
 class ColorModel:
+    """Its arrays are replaced, never changed, so a shallow copy is a snapshot."""
+
     def __init__(self, bins: ColorBins, center: Floats, extent: Floats) -> None:
         self._extent = extent
         self._subject, self._surround = self._histograms(bins, center)
+        self._first = self._subject
         self._update_likelihood()
 
     def likelihood(self, bins: ColorBins) -> Planes:
@@ -24,21 +26,22 @@ class ColorModel:
 
     def learn(self, bins: ColorBins, center: Floats, rate: float) -> None:
         subject, surround = self._histograms(bins, center)
-        self._subject += rate * (subject - self._subject)
-        self._surround += rate * (surround - self._surround)
+        self._subject = self._subject + rate * (subject - self._subject)
+        self._surround = self._surround + rate * (surround - self._surround)
         self._update_likelihood()
 
     def _update_likelihood(self) -> None:
-        self._likelihood = self._subject / (self._subject + self._surround + _RARE)
+        subject = self._subject + _FIRST_SHARE * (self._first - self._subject)
+        self._likelihood = (subject + _RARE * _RARE_LIKELIHOOD) / (subject + self._surround + _RARE)
 
     def _histograms(self, bins: ColorBins, center: Floats) -> tuple[PerBin, PerBin]:
-        def count(size: Floats) -> PerBin:
-            left, top, right, bottom = (
-                max(round(v), 0) for v in (*(center - size / 2), *(center + size / 2))
-            )
-            return histogram(bins[top:bottom, left:right])
+        (x, y), (w, h) = center.tolist(), self._extent.tolist()
 
-        extent = self._extent
-        subject = count(extent * 0.8) + count(extent * 0.5)  # the middle is the most surely the subject's
-        surround = count(extent + _SURROUND * math.sqrt(extent.prod())) - count(extent)
-        return subject / np.maximum(subject.sum(), 1), surround / np.maximum(surround.sum(), 1)
+        def count(width: float, height: float) -> PerBin:
+            left, right = max(round(x - width / 2), 0), max(round(x + width / 2), 0)
+            return histogram(bins[max(round(y - height / 2), 0) : max(round(y + height / 2), 0), left:right])
+
+        margin = _SURROUND * math.sqrt(w * h)
+        subject = count(0.8 * w, 0.8 * h) + count(0.5 * w, 0.5 * h)  # the middle is most surely the subject
+        surround = count(w + margin, h + margin) - count(w, h)
+        return subject / max(float(subject.sum()), 1), surround / max(float(surround.sum()), 1)

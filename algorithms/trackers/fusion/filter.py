@@ -13,10 +13,13 @@ from scipy import fft
 from pantrack.algorithms.features.fourier import Planes, Spectrum, gaussian_label
 from pantrack.algorithms.kalman import Floats
 
-_LABEL_SIGMA_CELLS = 0.75
-_SUPPORT = 1.4  # times the subject's size: its outline is a feature too
-_RIDGE = 0.2
-_RIDGE_AT_OUTLINE = 4.0  # the extra cost of a tap there; it grows with the fourth power of the distance
+_LABEL_SIGMA_CELLS = 0.72
+_SUPPORT = 1.05  # times the subject's size
+_RIDGE = 0.22
+_RIDGE_AT_OUTLINE = 5.0  # the extra cost of a tap there; it grows with the fourth power of the distance
+_BACKGROUND_COST = (
+    3.5  # the logarithm of how much dearer a tap is on background colours than on the subject's
+)
 
 
 class ConfinedFilter:
@@ -24,29 +27,39 @@ class ConfinedFilter:
 
     def __init__(self, cells: int, channels: int, extent_cells: Floats) -> None:
         reach = np.clip(np.round(extent_cells * _SUPPORT / 2 - 0.5), 2, cells // 2 - 3)
-        x, y = (np.arange(-r, r + 1) for r in reach)
+        self.x, self.y = x, y = [np.arange(-r, r + 1, dtype=np.float32) for r in reach]  # of the taps
         # So few taps are transformed faster by two small matrices than by a padded FFT.
         self._down = np.exp(-2j * np.pi * np.outer(fft.fftfreq(cells), y)).astype(np.complex64)
         self._across = np.exp(-2j * np.pi * np.outer(fft.rfftfreq(cells), x)).astype(np.complex64)
         mirrored = np.r_[1, np.full(cells // 2 - 1, 2), 1] / cells**2
         self._undo_down = self._down.conj().T.copy()
         self._undo_across = (self._across.conj().T * mirrored).astype(np.complex64)
+        self._slopes = [
+            (2j * np.pi * cycles).astype(np.complex64)
+            for cycles in (fft.rfftfreq(cells)[:, None], fft.fftfreq(cells)[:, None, None])
+        ]
 
         half_w, half_h = np.maximum(extent_cells / 2, 1.5)
         distance_squared = np.add.outer((y / half_h) ** 2, (x / half_w) ** 2)[..., None]
-        self._ridge = (_RIDGE * (1 + _RIDGE_AT_OUTLINE * distance_squared**2)).astype(np.float32)
+        self._ridge = self._bowl = (_RIDGE * (1 + _RIDGE_AT_OUTLINE * distance_squared**2)).astype(np.float32)
         self._label = fft.rfft2(gaussian_label((cells, cells), _LABEL_SIGMA_CELLS)).real[..., None].copy()
 
         self.taps: Planes = np.zeros((len(y), len(x), channels), np.float32)
         self._wanted = np.zeros((cells, cells // 2 + 1, channels), np.complex64)
         self._gram = np.zeros((*self._wanted.shape, channels), np.complex64)
-        self._matched = np.zeros_like(self._wanted)
+        self.matched = np.zeros_like(
+            self._wanted
+        )  # a window times this, summed over channels, is its response
         self._waiting: list[Spectrum] = []
         self._waiting_weight = 0.0
 
-    def respond(self, window: Spectrum) -> Spectrum:
-        response: Spectrum = np.einsum("ijc,ijc->ij", window, self._matched)
-        return response
+    def trust(self, foreground: Planes) -> None:
+        """Prefer the taps where `foreground`, from 0 to 1, is high."""
+        self._ridge = self._bowl * np.exp(_BACKGROUND_COST * (0.75 - foreground))[..., None]
+
+    def under_taps(self, window: Spectrum) -> Planes:
+        """The features that the taps cover, then their slopes to the right and downwards."""
+        return np.array([self._to_taps(window), *(self._to_taps(window * slope) for slope in self._slopes)])
 
     def show(self, window: Spectrum, weight: float) -> None:
         """Give this share of the memory to a window centred on the subject. `fit` acts on it."""
@@ -74,7 +87,7 @@ class ConfinedFilter:
             self.taps += length * direction
             residual -= length * curved
             previous = progress
-        self._matched = self._to_spectrum(self.taps).conj()
+        self.matched = self._to_spectrum(self.taps).conj()
 
     def _absorb_waiting(self) -> None:
         windows = np.stack(self._waiting, 2)

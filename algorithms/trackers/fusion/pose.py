@@ -12,10 +12,10 @@ from pantrack.algorithms.features.patch import sample_patch
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.base import Image
 
-SUBJECT_SAMPLES = 34.0  # the side of a square subject in a patch
-_FINEST_STEP_PX = 0.5  # enlarging further adds no detail and only narrows the search
-_SQUARING = 0.25  # a long subject is drawn a little squarer, to leave room at its ends
-_LONGEST_SAMPLES, _SHORTEST_SAMPLES = 80.0, 4.0
+SUBJECT_SAMPLES = 40.0  # the side of a square subject in a patch
+_FINEST_STEP_PX = 0.45  # enlarging further adds no detail and only narrows the search
+_SQUARING = 0.15  # a long subject is drawn a little squarer, to leave room at its ends
+_LONGEST_SAMPLES, _SHORTEST_SAMPLES = 90.0, 4.0
 _SMALLEST_PX = 3.0
 
 

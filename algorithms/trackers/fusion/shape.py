@@ -1,25 +1,48 @@
-"""Following the subject's size, aspect and turn."""
+"""Following the subject's size, aspect and turn, from the slopes of the features already computed."""
+
+import math
 
 import numpy as np
 
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.base import Image
-from pantrack.algorithms.trackers.fusion.appearance import Appearance, Match
+from pantrack.algorithms.trackers.fusion.appearance import Match
+from pantrack.algorithms.trackers.fusion.cells import TURN
+from pantrack.algorithms.trackers.fusion.memory import Memory
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
-# Trial changes for `Pose.deformed`, and the share of each estimate that is taken.
-_SCALE = np.array([0.06, 0.06, 0]), 0.6
-_ASPECT = np.array([0.06, -0.06, 0]), 0.3
-_TURN = np.array([0, 0, 0.12]), 0.6
+# The share of a Newton step that is taken.
+_SCALE_GAIN, _ASPECT_GAIN, _TURN_GAIN = 0.8, 0.3, 0.7
+_LARGEST_STEPS = np.array([0.05, 0.03, 0.15])
+# Aspect and turn would wander on a subject that deforms, so each frame draws them back a little.
+_ASPECT_PULL, _TURN_PULL = 0.06, 0.04
+_CU0 = 0.1
+_CLEAR_RESPONSE = 0.25  # the slope of a weaker one is mostly noise
 
 
-def refit_shape(frame: Image, appearance: Appearance, match: Match, frame_count: int) -> Pose:
-    """Step towards the shape that the filter likes best. Aspect and turn are tried on alternate frames."""
-    trials = _SCALE, _ASPECT if frame_count % 2 else _TURN
-    poses = [match.pose.deformed(sign * change) for change, _ in trials for sign in (-1, 1)]
-    middle, *sides = appearance.rate(frame, [match.pose, *poses], match.view)
-    total: Floats = np.zeros(3)
-    for (change, gain), less, more in zip(trials, sides[::2], sides[1::2], strict=True):
-        curvature = max(2 * middle - less - more, 0.03 * abs(middle) + 1e-6)
-        total += gain * change * min(max((more - less) / (2 * curvature), -1), 1)
-    return match.pose.deformed(total)
+def reshaped(match: Match, memory: Memory, first: Pose) -> Pose:
+    """A step up the filters' response, in stretch and turn."""
+    appearance, presence = memory.appearance, memory.presence
+    pace = presence.confidence(match) * min(max(match.recent, 0) / _CLEAR_RESPONSE, 1)
+    pose, x, y = match.pose, appearance.recent.x, appearance.recent.y
+    taps = (appearance.recent.taps + appearance.lasting.taps) / 2
+    values, slopes = match.features[0], match.features[1:]
+    right, down = np.einsum("kijc,ijc->kij", slopes, taps)  # how much each tap would gain by moving
+    energy = np.einsum("ijc,ijc->ij", taps, taps)
+    total = float(energy.sum()) + 1e-12
+    spread_x, spread_y = energy.sum(0) @ x**2 / total + 0.5, energy.sum(1) @ y**2 / total + 0.5
+    squash = pose.step[1] / pose.step[0]
+    wider, taller = right.sum(0) @ x, down.sum(1) @ y
+    turning = down.sum(0) @ x / squash - right.sum(1) @ y * squash + np.vdot(values @ TURN, taps)
+    # The response's peak is about a cell wide, so its curvature is about its height.
+    curvature = (max(match.recent, 0) + presence.usual_response) / 2 + _CU0
+    steps: Floats = np.array(
+        [
+            _SCALE_GAIN * pace * (wider + taller) / (spread_x + spread_y),
+            _ASPECT_GAIN * pace * (wider - taller) / (spread_x + spread_y),
+            _TURN_GAIN * turning / (spread_x / squash**2 + spread_y * squash**2 + 4),
+        ]
+    )
+    scale, aspect, turn = np.minimum(np.maximum(steps / curvature, -_LARGEST_STEPS), _LARGEST_STEPS)
+    aspect += _ASPECT_PULL * math.log(squash * first.step[0] / first.step[1]) / 2
+    turn -= _TURN_PULL * math.sin(pose.angle_rad)
+    return pose.deformed(np.array([scale + aspect, scale - aspect, turn]))

@@ -1,93 +1,123 @@
-"""One frame of `fusion`: predict, match, judge, search if in doubt, refine, learn."""
+"""One frame of `fusion`: expect, match, search if in doubt, judge, refine, learn."""
 
-import math
 
 import numpy as np
 
 from pantrack.algorithms.boxes import Box
-from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackResult, in_view
+from pantrack.algorithms.trackers.fusion.adviser import Adviser
 from pantrack.algorithms.trackers.fusion.anchor import Anchor
-from pantrack.algorithms.trackers.fusion.appearance import WINDOW, Appearance, Match
-from pantrack.algorithms.trackers.fusion.camera_motion import CameraMotion
+from pantrack.algorithms.trackers.fusion.appearance import WINDOW, Match, nearness
+from pantrack.algorithms.trackers.fusion.memory import Memories, Memory
+from pantrack.algorithms.trackers.fusion.motion import Expectation, Motion
 from pantrack.algorithms.trackers.fusion.pose import SUBJECT_SAMPLES, Pose
-from pantrack.algorithms.trackers.fusion.search import probe_center
-from pantrack.algorithms.trackers.fusion.shape import refit_shape
+from pantrack.algorithms.trackers.fusion.presence import SURE
+from pantrack.algorithms.trackers.fusion.scenery import Scenery
+from pantrack.algorithms.trackers.fusion.search import Search
+from pantrack.algorithms.trackers.fusion.shape import reshaped
 
-_LOST, _BACK, _DOUBT, _SURE = 0.35, 0.5, 0.6, 0.75
+_STOCKTAKING_INTERVAL = 16  # frames between portraits, snapshots and looks round for impostors
+_FIRST_SURVEYS = 8
+_NEARBY = nearness(SUBJECT_SAMPLES / 2)
+_EXACTLY = nearness(SUBJECT_SAMPLES / 10)
+_SCENERY = 1
 
 
 class FusionTracker(Tracker):
+    _network_interval = 3  # frames
+
     def _start(self, frame: Image, box: Box) -> None:
-        self._frame_size = np.array(frame.shape[1::-1], float)
-        self._pose = self._looked = pose = Pose.of(box)
-        self._appearance = Appearance(frame, pose)
+        files = self.assets.network_files
+        self._adviser = Adviser(files, frame, box, self._network_interval) if files else None
+        self._first = self._pose = self._looked = pose = Pose.of(box)
+        self._memories = Memories(frame, pose)
         self._anchor = Anchor(frame, pose)
-        self._camera = CameraMotion()
-        self._camera.shift_px(frame)
-        self._velocity = np.zeros(2)
-        first = self._appearance.match(self._appearance.view(frame, pose), SUBJECT_SAMPLES)
-        self._usual, self._usual_familiarity = (
-            max(0.65 * v, 0.1) for v in (first.strength, first.familiarity)
-        )
-        self._seen = self._probes = 0
-        self._found = True
-        self._candidate: Floats | None = None
-        self._template = pose.sample(frame, (round(pose.extent[0]), round(pose.extent[1])))
+        self._motion_model = Motion(frame)
+        self._scenery = Scenery()
+        self._scenery.note(frame, pose)
+        self._search, self._survey = Search(), Search()
+        for _ in range(_FIRST_SURVEYS):
+            self._survey.survey(frame, self._memories.suiting(frame, pose), pose)
+        self._frames = self._frames_lost = 0
 
     @property
     def template(self) -> Image:
-        return self._template
+        left, top = np.round((WINDOW - self._pose.extent) / 2).astype(int)
+        return self._memories.portrait[top:-top, left:-left]
 
     @property
     def search_window(self) -> Box:
-        x, y = self._looked.center
-        return Box.around((x, y), tuple(self._looked.step * WINDOW))
+        (x, y), (w, h) = self._looked.center, self._looked.step * WINDOW
+        return Box.around((x, y), (w, h))
 
     def _locate(self, frame: Image, hint: SearchHint) -> TrackResult:
-        zoom = math.log(hint.scale_change)
-        pose = self._pose.deformed(np.array([zoom, zoom, 0]))
-        if hint.measured:
-            carried = expected = np.array(hint.center_px)
-            sigma = min(0.7 * SUBJECT_SAMPLES + 2 * hint.sigma_px / pose.step.mean(), 1.5 * SUBJECT_SAMPLES)
-        else:
-            carried = pose.center + self._camera.shift_px(frame)
-            expected, sigma = carried + 0.5 * self._velocity, 1.5 * SUBJECT_SAMPLES
-        self._looked = pose = pose.at(expected).confined(self._frame_size)
-        match = self._appearance.match(self._appearance.view(frame, pose), sigma)
-        found = match.strength > self._usual * (_LOST if self._found else _BACK)
-        if min(match.strength / self._usual, match.familiarity / self._usual_familiarity) > _DOUBT:
-            self._probes, self._candidate = 0, None
-        elif elsewhere := self._search(frame, match):
-            match, found, carried = elsewhere, True, elsewhere.pose.center
-        confidence = match.strength / self._usual
-        self._found = found = found and in_view(match.pose.box, frame)
+        self._frames += 1
+        expected = self._motion_model.expect(frame, self._pose, hint, self._frames_lost)
+        self._looked = pose = expected.pose
+        memory = self._memories.suiting(frame, pose)
+        match, found = self._find(frame, memory, expected)
+        aligned = self._anchor.align(frame, match.pose) if found else None
+        advice = None
+        if self._adviser and aligned and hint.measured:
+            self._adviser.stand_down()
+        elif self._adviser and (
+            advice := self._adviser.consult(frame, match.pose if found else pose, expected, seen=found)
+        ):
+            pose = advice.pose
+            if advice.elsewhere or not found:
+                match, aligned = memory.match(frame, pose, _EXACTLY), None
+                found = memory.presence.believes(
+                    match, min(self._frames_lost, 1)
+                ) and not self._scenery.holds(frame, pose)
+        found = found and in_view(match.pose.box, frame)
+        confidence = memory.presence.confidence(match)
         if found:
-            self._seen += 1
-            pose = self._anchor.align(frame, match.pose) or refit_shape(
-                frame, self._appearance, match, self._seen
-            )
-            self._velocity += 0.5 * (pose.center - carried - self._velocity)
-            self._appearance.learn(match.view, pose.center, for_long=confidence > _SURE)
-            evenly = 1 / (self._seen + 3)
-            self._usual += max(0.03, evenly) * (match.strength - self._usual)
-            if confidence > _SURE:
-                self._usual_familiarity += max(0.01, evenly) * (match.familiarity - self._usual_familiarity)
-        else:
-            self._velocity *= 0.9
-        self._pose = pose.confined(self._frame_size)
-        return TrackResult(self._pose.box, min(max(confidence, 0.0), 1.0), found)
+            if not advice:
+                pose = aligned or reshaped(match, memory, self._first)
+            self._motion_model.saw(pose)
+            self._learn(frame, memory, match, pose)
+        self._frames_lost = 0 if found else self._frames_lost + 1
+        self._pose = pose.confined(frame.shape[1::-1])
+        box = self._adviser.outline(self._pose) if self._adviser else self._pose.box
+        return TrackResult(box, confidence if found else confidence / 2, found)
 
-    def _search(self, frame: Image, here: Match) -> Match | None:
-        """Look at one more window. A place must beat `here` on two frames running to be believed."""
-        self._probes += 1
-        pose, candidate = here.view.pose, self._candidate
-        center = probe_center(self._probes, pose.center, pose.step * WINDOW, self._frame_size)
-        view = self._appearance.view(frame, pose.at(center if candidate is None else candidate))
-        there = self._appearance.match(view, WINDOW, 0.7)
-        needed = max(
-            self._usual_familiarity * (_DOUBT if candidate is None else _SURE), 1.5 * here.familiarity
-        )
-        better = there.familiarity > needed
-        self._candidate = there.pose.center if better and candidate is None else None
-        return there if better and candidate is not None else None
+    def _find(self, frame: Image, memory: Memory, expected: Expectation) -> tuple[Match, bool]:
+        """The best match, and whether it is the subject."""
+        presence = memory.presence
+
+        def credible(match: Match) -> bool:
+            return presence.believes(match, self._frames_lost) and expected.reaches(match.pose)
+
+        match = memory.match(frame, expected.pose, expected.prior)
+        if match.cut_off and presence.believes(match, 0):
+            match = memory.match(frame, match.pose, _NEARBY)
+        found = credible(match)
+        if found and _SCENERY and self._is_scenery(frame, memory, match):
+            if not self._frames_lost:
+                memory.unlearn()
+            match = memory.appearance.match(match.view, expected.prior * match.elsewhere)
+            found = (
+                presence.prefers(match, None, confirming=False)
+                and expected.reaches(match.pose)
+                and not self._scenery.holds(frame, match.pose)
+            )
+        if found and not presence.doubts(match):
+            self._search.restart()
+            return match, True
+        other = self._search.find(frame, memory, expected, match if found else None)
+        if other and not (_SCENERY and self._scenery.holds(frame, other.pose)):
+            return other, True
+        return match, found
+
+    def _is_scenery(self, frame: Image, memory: Memory, match: Match) -> bool:
+        if self._frames_lost:
+            return self._scenery.holds(frame, match.pose)
+        # Sliding off takes several frames, so one snapshot on every other frame is soon enough.
+        return self._frames % 2 == 1 and self._scenery.holds(frame, match.pose, self._frames // 2)
+
+    def _learn(self, frame: Image, memory: Memory, match: Match, pose: Pose) -> None:
+        memory.learn(match, pose, self._motion_model.speed(pose))
+        if memory.presence.confidence(match) > SURE and self._frames % _STOCKTAKING_INTERVAL == 0:
+            self._memories.remember(frame, pose)
+            self._scenery.note(frame, pose)
+            self._survey.survey(frame, memory, pose)

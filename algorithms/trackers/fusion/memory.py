@@ -1,0 +1,78 @@
+"""What is known of the subject, in colour and in grey: day-night cameras switch between the two."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pantrack.algorithms.features.fourier import Planes
+from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.trackers.fusion.appearance import LASTING_SHARE, WINDOW, Appearance, Match, nearness
+from pantrack.algorithms.trackers.fusion.pose import Pose
+from pantrack.algorithms.trackers.fusion.presence import SURE, Presence
+
+_CGP, _PACE, _STILL = 0.5, 1.3, 0.25
+_GREY_SPREAD = 3  # compression leaves this much between a grey pixel's channels
+
+
+@dataclass(frozen=True)
+class Memory:
+    appearance: Appearance
+    presence: Presence
+
+    @classmethod
+    def of(cls, frame: Image, pose: Pose, *, grey: bool) -> Self:
+        appearance = Appearance(frame, pose, grey=grey)
+        return cls(appearance, Presence(appearance.match(appearance.view(frame, pose), nearness(2.0))))
+
+    def match(self, frame: Image, pose: Pose, prior: Planes, lasting_share: float = LASTING_SHARE) -> Match:
+        return self.appearance.match(self.appearance.view(frame, pose), prior, lasting_share)
+
+    def learn(self, match: Match, pose: Pose, speed_samples: float) -> None:
+        """Learn slowly from a doubtful match, and from a subject that is still against its background."""
+        confidence = self.presence.confidence(match)
+        pace = confidence**_PACE
+        self.appearance.learn(
+            match,
+            pose.center,
+            pace=pace * min(_STILL + speed_samples, 1.5),
+            color_pace=pace * self.presence.sharpness(match) ** _CGP,
+            for_long=confidence > SURE,
+        )
+        self.presence.learn(match)
+
+    def unlearn(self) -> None:
+        self.appearance.unlearn()
+        self.presence.unlearn()
+
+
+class Memories:
+    """Each kind is made when it is first needed, from the last clear look at the subject."""
+
+    def __init__(self, frame: Image, pose: Pose) -> None:
+        self.portrait = pose.sample(frame, (WINDOW, WINDOW))
+        self._portrait_pose = Pose(np.full(2, WINDOW / 2), np.ones(2), pose.extent)
+        grey = _is_grey(frame, pose)
+        self._kinds = {grey: Memory.of(frame, pose, grey=grey)}
+
+    def suiting(self, frame: Image, pose: Pose) -> Memory:
+        grey = _is_grey(frame, pose)
+        if grey not in self._kinds:
+            if not grey and _has_no_color(self.portrait):
+                return self._kinds[True]
+            self._kinds[grey] = Memory.of(self.portrait, self._portrait_pose, grey=grey)
+        return self._kinds[grey]
+
+    def remember(self, frame: Image, pose: Pose) -> None:
+        self.portrait = pose.sample(frame, (WINDOW, WINDOW))
+
+
+def _is_grey(frame: Image, pose: Pose) -> bool:
+    height, width = frame.shape[:2]
+    return _has_no_color(frame[:: height // 12 + 1, :: width // 16 + 1]) and _has_no_color(
+        pose.sample(frame, (32, 32))
+    )
+
+
+def _has_no_color(pixels: Image) -> bool:
+    return bool(np.abs(np.diff(pixels.astype(np.int16))).max() <= _GREY_SPREAD)

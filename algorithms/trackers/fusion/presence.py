@@ -1,0 +1,84 @@
+"""Judging a match against what this subject's matches are usually worth."""
+
+from pantrack.algorithms.trackers.fusion.appearance import Match
+
+_UNSEEN_SHARE = 0.8  # a new frame matches less well than the one learnt from
+_FAINTEST = 0.08  # so that noise never looks usual
+_RATE, _LASTING_RATE = 0.03, 0.01
+
+# Shares of the usual response.
+_LOST = 0.35
+_BACK = 0.5  # higher, so that the verdict does not flicker
+_DOUBT = 0.6
+SURE = 0.75
+_RECOGNIZED = 0.75
+_SHAPE_RECOGNIZED = 0.6  # colour alone is too common to go by
+_GLIMPSE = 0.8  # of those two, for a place to earn a second look
+
+_BRIEF_FRAMES = 10  # after a longer absence, the subject must be recognized wherever it turns up
+_MARGIN = 1.5  # how much more familiar another place must be than the one in hand
+_IMPOSTOR_MARGIN, _IMPOSTOR_FADE = 1.15, 0.97
+
+
+class Presence:
+    def __init__(self, first: Match) -> None:
+        self._strength = self._familiarity = max(_UNSEEN_SHARE * first.strength, _FAINTEST)
+        self.usual_response = self._lasting = max(_UNSEEN_SHARE * first.recent, _FAINTEST)
+        self._impostor = 0.0  # the familiarity of the best thing known not to be the subject
+        self._frames = 0
+
+    def confidence(self, match: Match) -> float:
+        """1 on an ordinary frame, and near 0 on background."""
+        return min(max(match.strength / self._strength, 0.0), 1.0)
+
+    def sharpness(self, match: Match) -> float:
+        """The same by the recent filter alone, which is the first to notice something in the way."""
+        return min(max(match.recent / self.usual_response, 0.0), 1.0)
+
+    def believes(self, match: Match, frames_lost: int) -> bool:
+        if frames_lost > _BRIEF_FRAMES:
+            return self._recognizes(match, _GLIMPSE)
+        return self.confidence(match) > (_BACK if frames_lost else _LOST)
+
+    def doubts(self, match: Match) -> bool:
+        return (
+            min(
+                self.confidence(match),
+                match.familiarity / self._familiarity,
+                match.lasting / self._lasting * _SHAPE_DOUBT,
+            )
+            < _DOUBT
+        )
+
+    def prefers(self, there: Match, here: Match | None, *, confirming: bool) -> bool:
+        """Whether the long memory knows `there` well, and much better than `here`."""
+        better = here is None or there.familiarity > _MARGIN * here.familiarity
+        return better and self._recognizes(there, 1 if confirming else _GLIMPSE)
+
+    def note_impostor(self, match: Match) -> None:
+        self._impostor = max(self._impostor * _IMPOSTOR_FADE, match.familiarity)
+
+    def learn(self, match: Match) -> None:
+        self._frames += 1
+        evenly = 1 / (self._frames + 2)
+        if self.confidence(match) > SURE:
+            rate = max(_LASTING_RATE, evenly)
+            self._familiarity += rate * (max(match.familiarity, _FAINTEST) - self._familiarity)
+            self._lasting += rate * (max(match.lasting, _FAINTEST) - self._lasting)
+        rate = max(_RATE, evenly)
+        self._strength += rate * (max(match.strength, _FAINTEST) - self._strength)
+        self.usual_response += rate * (max(match.recent, _FAINTEST) - self.usual_response)
+
+    def unlearn(self) -> None:
+        """Expect again what the long memory does."""
+        self._strength = max(self._strength, self._familiarity)
+
+    def _recognizes(self, match: Match, leniency: float) -> bool:
+        beyond_impostors = min(_IMPOSTOR_MARGIN * self._impostor, 0.95 * self._familiarity)
+        return (
+            match.familiarity > leniency * max(_RECOGNIZED * self._familiarity, beyond_impostors)
+            and match.lasting > leniency * _SHAPE_RECOGNIZED * self._lasting
+        )
+
+
+_SHAPE_DOUBT = 1.3
