@@ -10,6 +10,11 @@ from pathlib import Path
 from pantrack.errors import UserError
 
 
+def state_folder() -> Path:
+    """Where things are kept that outlive a run but are not settings."""
+    return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "pantrack")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path of the same name to write; it replaces `path` if the block succeeds."""

@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pantrack.actors.runtime.settings import MEMBERS, BusSettings
 from pantrack.actors.runtime.validation import parse, plain
@@ -66,6 +67,17 @@ class BusDirectory:
             return None
         return replace(settings, directory=str(self.path)) if any(map(self.holds, MEMBERS)) else None
 
+    def show_config(self, config: dict[str, Any]) -> None:
+        """Leave the config, without its secrets, for a tap to put in its recording."""
+        with replacing(self.path / "config.json") as draft:
+            draft.write_text(json.dumps(config))
+
+    def running_config(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.path / "config.json").read_bytes()))
+        except FileNotFoundError:
+            raise UserError("the running system's config is not here: record on its own computer") from None
+
     def _lock(self, name: str, held: ExitStack) -> int:
         lock = _open(self.path / f"{name}.lock", os.O_RDWR | os.O_CREAT, held)
         give_up_s = time.monotonic() + LOCK_WAIT_S
@@ -92,4 +104,5 @@ def _default_path() -> Path:
     # Not XDG_RUNTIME_DIR: a service, cron and ssh would each see a different one.
     if SERVICE_PATH.is_dir() and os.geteuid() in (0, SERVICE_PATH.stat().st_uid):
         return SERVICE_PATH
-    return Path(f"/tmp/pantrack-{os.geteuid()}")
+    # In memory where possible, because checkpoints would wear an SD card.
+    return Path("/dev/shm" if os.access("/dev/shm", os.W_OK) else "/tmp", f"pantrack-{os.geteuid()}")

@@ -56,12 +56,12 @@ class FrameSender:
             quality += -5 if self._waiting.dropped > skipped else 1
             quality, skipped = min(max(quality, MIN_QUALITY), MAX_QUALITY), self._waiting.dropped
             started_s = time.monotonic()
-            jpeg = await asyncio.to_thread(_jpeg, frame, quality)
+            jpeg = await asyncio.to_thread(to_jpeg, frame, quality)
             self._remote.socket.send_multipart(encode(frame, "camera", stamp, jpeg))
             await asyncio.sleep(started_s + len(jpeg) / bytes_per_s - time.monotonic())
 
 
-def _jpeg(frame: Frame, quality: int) -> bytes:
+def to_jpeg(frame: Frame, quality: int) -> bytes:
     import cv2
 
     return cv2.imencode(".jpg", frame.image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -73,7 +73,10 @@ def _bare(config: Config) -> Config:
     """Without the parts that would pick a subject, open a port or overwrite a recording."""
     blank = Config()
     return replace(
-        config, acquire=blank.acquire, record=blank.record, console=replace(config.console, enabled=False)
+        config,
+        acquire=blank.acquire,
+        record=replace(blank.record, recent_s=0),
+        console=replace(config.console, enabled=False),
     )
 
 

@@ -65,18 +65,21 @@ def flags(*names: str) -> Callable[[Function], Function]:
     return decorate
 
 
+def overridden(config: Config, **given: Any) -> Config:
+    given["no_console"] = False if given.get("no_console") else None
+    return with_values(config, {_FLAGS[name][0]: value for name, value in given.items()})
+
+
 def configure(path: Path | None, must_exist: bool = True, **given: Any) -> tuple[Config, Store | None]:
     """The flags over the file, and where to save settings.
 
     A simulated camera leaves the default file alone: that describes a real rig.
     """
-    given["no_console"] = False if given.get("no_console") else None
-    values = {_FLAGS[name][0]: value for name, value in given.items()}
     store: Store | None = None
-    config = with_values(Config(), values)
+    config = overridden(Config(), **given)
     if path or config.camera.source != "sim":
         store = Store(path or default_path())
-        config = with_values(load(store.path, must_exist and path is not None), values)
+        config = overridden(load(store.path, must_exist and path is not None), **given)
     if config.camera.source == "sim" and config.calibration.fov_deg is None:
         config = replace(config, calibration=replace(config.calibration, fov_deg=config.sim.fov_deg))
     return config, store

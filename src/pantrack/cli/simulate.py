@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from pantrack.cli.options import configure, flags
+from pantrack.cli.options import flags, overridden
 from pantrack.cli.plotting import require_matplotlib
+from pantrack.config import Config
 from pantrack.evaluation.control.scenarios import SCENARIOS, find_scenario
 from pantrack.evaluation.control.scores import Curves, score
 
@@ -40,9 +41,7 @@ def simulate(
 ) -> None:
     """Run a scenario in virtual time, and score it by the true angles."""
     scenario = find_scenario(name)
-    config = scenario.config(
-        configure(None, False, camera="sim", **given)[0], seed, delay_s, zoom, calibrated=not uncalibrated
-    )
+    config = scenario.config(overridden(Config(), **given), seed, delay_s, zoom, calibrated=not uncalibrated)
     if plot:
         require_matplotlib(plot)
     simulation = scenario.play(config, ideal)

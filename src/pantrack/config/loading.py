@@ -1,5 +1,6 @@
 """Read the config file, and lay flags or saved values over it."""
 
+import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from pantrack.actors.runtime.directory import config_folder
 from pantrack.actors.runtime.validation import parse, plain
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.config import VERSION, Config
+from pantrack.drivers.passwords import hide_passwords
 from pantrack.errors import UserError
 
 MAX_CONFIG_BYTES = 1 << 20
@@ -66,6 +68,17 @@ def with_values(config: Config, values: Mapping[str, Any]) -> Config:
         if value is not None:
             put(data, section, {key: value})
     return from_data(data)
+
+
+def shareable(config: Config) -> dict[str, Any]:
+    """As plain data with no passwords in it, for recordings."""
+
+    def hidden(table: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: hide_passwords(value) if isinstance(value, str) else value for key, value in table.items()
+        }
+
+    return dict(json.loads(json.dumps(plain(config)), object_hook=hidden))
 
 
 def put(document: Any, section: str, values: Mapping[str, Any]) -> None:

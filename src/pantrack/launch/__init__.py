@@ -5,12 +5,13 @@ import signal
 import sys
 import zlib
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequence
-from contextlib import ExitStack, asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pantrack.actors.messages import Detection, Notice
+from pantrack.actors.ptu.port import stop_head
 from pantrack.actors.requests import Select
 from pantrack.actors.runtime import systemd
 from pantrack.actors.runtime.checkpoints import checkpoint_path
@@ -20,8 +21,9 @@ from pantrack.actors.runtime.sockets import Sockets
 from pantrack.actors.runtime.supervisor import Names, Supervisor
 from pantrack.actors.runtime.validation import plain
 from pantrack.config import Config
-from pantrack.config.loading import from_data, put
+from pantrack.config.loading import from_data, put, shareable
 from pantrack.config.store import Store
+from pantrack.drivers.heads import HEADS
 from pantrack.errors import UserError
 from pantrack.launch.placement import place
 
@@ -50,8 +52,6 @@ class _Plan:
             self.store.save({section: values})
 
     def stop_head(self) -> None:
-        from pantrack.actors.ptu.port import stop_head
-
         stop_head(self.config.ptu)
 
 
@@ -68,7 +68,8 @@ class System:
 
 def print_notice(notice: Notice) -> None:
     text = "".join(char if char.isprintable() or char == "\n" else "?" for char in notice.text)
-    print(text if notice.level == "info" else f"{notice.level.title()}: {text}", file=sys.stderr, flush=True)
+    with suppress(OSError):  # the terminal may have gone, and supervision must not go with it
+        print(text if notice.level == "info" else f"{notice.level.title()}: {text}", file=sys.stderr)
 
 
 @asynccontextmanager
@@ -102,11 +103,14 @@ async def launch(
         sockets = Sockets(config.bus, own)
         hub = held.enter_context(closing(Hub(sockets)))
         locks = sockets.directory.claim(names + own, config.bus, held)
+        sockets.directory.show_config(shareable(config))
         plan = _Plan(config, store, _fresh_state_folder(sockets.directory.path, config, names))
         system = System(BusClient(hub), Supervisor(processes, plan, hub, locks, tell_once_started))
         held.callback(asyncio.create_task(systemd.feed_watchdog()).cancel)
         try:
             await system.supervisor.start()
+            if "ptu" in names:
+                HEADS.load(config.ptu.head)  # now, so that stop_head has no time to lose
             if box:
                 await _select_in_first_frame(system.client, box)
             waiting, news = news or [], None

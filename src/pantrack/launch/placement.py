@@ -15,7 +15,7 @@ def place(config: Config, only: Collection[str] = ()) -> list[tuple[str, ...]]:
         "detector": not config.bus.detector_host,
         "loopback": config.ptu.head == "loopback",
         "console": config.console.enabled,
-        "recorder": bool(config.record.file),
+        "recorder": config.record.needs_recorder,
     }
     names = [name for name in WORKERS if (name in only if only else called_for.get(name, True))]
     if "camera" in names and not config.camera.source:

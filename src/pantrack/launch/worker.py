@@ -13,8 +13,7 @@ from pantrack.actors.runtime.directory import BusDirectory
 from pantrack.actors.runtime.worker import Driven, Service, Worker
 from pantrack.assembly import ACTORS
 from pantrack.config import Config
-from pantrack.config.loading import from_data
-from pantrack.errors import UserError
+from pantrack.config.loading import from_data, shareable
 
 
 def build(config: Config, name: str) -> Driven | Service:
@@ -25,7 +24,9 @@ def build(config: Config, name: str) -> Driven | Service:
 
         return partial(serve, config.console)
     if name == "recorder":
-        raise UserError("recording is not built yet: leave --record out")
+        from pantrack.actors.recording.service import serve as record
+
+        return partial(record, config.record, shareable(config))
     actor = ACTORS[name](config)
     if name == "camera" and config.camera.source != "sim":
         from pantrack.actors.camera import make_device

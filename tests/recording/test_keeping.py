@@ -1,0 +1,74 @@
+"""The ring, the folder's cap, and the tap's arithmetic."""
+
+import asyncio
+import os
+
+import pytest
+
+from pantrack.actors.messages import CalibrationReport, Command, Detection, Status, Written
+from pantrack.actors.recording.feed import Entry
+from pantrack.actors.recording.recent import Recent
+from pantrack.actors.recording.service import serve
+from pantrack.actors.recording.settings import RecordSettings
+from pantrack.actors.recording.shelf import Shelf
+from pantrack.actors.recording.traffic import WHOLE, Traffic
+from pantrack.actors.runtime.codec import Stamp, decode, encode
+from pantrack.algorithms.calibration.settings import Calibration
+from support.bus import bus_dir, in_loop, joined, until  # noqa: F401
+
+
+def test_the_ring_is_bounded_in_time_and_in_bytes():
+    quiet, loud = Recent(RecordSettings()), Recent(RecordSettings(recent_mb=1))
+    for second in range(100):
+        quiet.take([Entry(second, [b"small"])])
+        loud.take([Entry(second, [bytes(100_000)])])
+    assert 30 <= 99 - quiet.entries[0].arrived_s < 35
+    assert [entry.arrived_s for entry in loud.entries] == list(range(91, 100))
+
+
+def test_the_folder_drops_its_oldest_own_files_and_requested_ones_last(tmp_path):
+    shelf = Shelf(RecordSettings(folder=str(tmp_path), folder_mb=1))
+    paths = []
+    for age, kind in enumerate(("holiday", "recent", "lost", "visit", "lost")):
+        paths.append(shelf.new_path(kind, ".mcap"))
+        paths[-1].write_bytes(bytes(300_000))
+        os.utime(paths[-1], (age, age))
+    shelf.tidy(keep=paths[-1])
+    assert [path.exists() for path in paths] == [True, True, False, True, True]
+
+
+@pytest.mark.usefixtures("bus_dir")
+@in_loop
+async def test_losing_the_subject_saves_the_ring_but_not_again_at_once(tmp_path):
+    def say(mode):
+        controller.publish(
+            Status(mode, "pid", "tight", (0.5, 0.5), {}, Calibration(), CalibrationReport(), 0)
+        )
+
+    with joined("controller", "recorder") as (controller, recorder):
+        serving = asyncio.create_task(serve(RecordSettings(folder=str(tmp_path)), {}, recorder))
+        await until(lambda: recorder.reports)
+        for mode in ("follow", "coast", "search") * 2:
+            await asyncio.sleep(0.01)
+            say(mode)
+        await until(lambda: len(recorder.reports) == 2)
+        await asyncio.sleep(0.2)
+        serving.cancel()
+        await asyncio.wait([serving])
+    assert [path.name[:5] for path in tmp_path.iterdir()] == ["lost-"]
+
+
+def test_traffic_counts_drops_and_times_each_hop():
+    traffic = Traffic(0.0)
+    for frame in (1, 2, 5, 6, 7):
+        for message, sender, after_s in (
+            (Detection(frame, frame, (9, 9), "kcf"), "detector", 0.004),
+            (Command(frame, frame + 1, frame_id=frame, capture_s=frame), "controller", 0.005),
+            (Written(frame, frame, frame + 0.012), "ptu", 0.013),
+        ):
+            traffic.take(decode(encode(message, sender, Stamp(1, frame, frame + after_s))), frame + after_s)
+    report = traffic.report(10.0)
+    detections = report["topics"]["detection/detector"]
+    assert (detections["rate_hz"], detections["dropped"], detections["age_ms"]) == pytest.approx((0.5, 2, 4))
+    medians_ms = {hop: figures["median_ms"] for hop, figures in report["hops"].items()}
+    assert medians_ms == pytest.approx({"detector": 4, "controller": 1, "ptu": 7, WHOLE: 12})
