@@ -18,7 +18,7 @@ class Advice:
 
 _BY_MODE: dict[Mode, Advice] = {
     "idle": Advice("", "Choose a subject", "Tap it in the picture, or drag a box round it."),
-    "follow": Advice("good", "Following", "Choose another subject to switch, or jog to take over."),
+    "follow": Advice("good", "Following", "Tap another subject, or jog to take over."),
     "coast": Advice("warning", "Subject out of sight", "Carrying on along its path for a moment."),
     "search": Advice("warning", "Looking for the subject", "Tap it if you can see it."),
     "home": Advice("info", "Going home", "Jog or choose a subject to take over."),

@@ -10,7 +10,6 @@ from aiohttp import WSMsgType, web
 
 from pantrack.actors.console.monitor import Monitor
 from pantrack.actors.console.sockets import conversation
-from pantrack.actors.console.steering import jog_velocity_dps
 from pantrack.actors.messages import HeadStatus, Pose, Status
 from pantrack.actors.requests import Jog, Request, Stop
 from pantrack.actors.runtime.client import BusClient, NoAnswer
@@ -88,6 +87,8 @@ class ControlRoutes:
                 await asyncio.sleep(STATE_EVERY_S)
 
     def _jog(self, steer: Steer) -> Jog:
+        from pantrack.actors.console.steering import jog_velocity_dps  # an unwatched console needs no numpy
+
         if _expired(steer.seen_s, JOG_LIFE_S):
             raise UserError(_HELD_UP)
         status, pose = self._monitor.newest(Status), self._monitor.newest(Pose)

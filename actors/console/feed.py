@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Executor
@@ -10,8 +11,8 @@ from dataclasses import dataclass
 
 from pantrack.actors.console.demand import OnDemand
 from pantrack.actors.messages import Detection, Estimate, Frame
-from pantrack.actors.runtime.client import BusClient
 from pantrack.actors.runtime.codec import Envelope
+from pantrack.actors.runtime.member import Member
 
 PAGE_WIDTH_PX = 1280  # wider frames are shrunk for the page, unless a clean stream needs them whole
 _MAX_WAITING = 12  # frames that wait for their detection; a detector later than this is not waited for
@@ -43,7 +44,7 @@ def encode_jpeg(frame: Frame, whole: bool, quality: int) -> bytes:
 
 
 class Feed:
-    def __init__(self, client: BusClient, encoder: Executor, quality: int) -> None:
+    def __init__(self, client: Member, encoder: Executor, quality: int) -> None:
         self._client, self._encoder, self._quality = client, encoder, quality
         self._pictures: deque[Picture] = deque(maxlen=_MAX_WAITING)
         self._count = 0
@@ -68,7 +69,7 @@ class Feed:
                 await self._changed.wait()
             last = picture.number
             picture.encoding = picture.encoding or asyncio.get_running_loop().run_in_executor(
-                self._encoder, encode_jpeg, picture.frame, picture.whole, self._quality
+                self._encoder, self._encode, picture
             )
             return picture, await asyncio.shield(picture.encoding)  # others may be waiting for it too
 
@@ -78,6 +79,12 @@ class Feed:
                 yield next_picture
         finally:
             self._clean_viewers -= clean
+
+    def _encode(self, picture: Picture) -> bytes:
+        began_s = time.monotonic()
+        jpeg = encode_jpeg(picture.frame, picture.whole, self._quality)
+        self._client.slowest_step_s = max(self._client.slowest_step_s, time.monotonic() - began_s)
+        return jpeg
 
     def _newest(self, clean: bool) -> Picture | None:
         if not self._pictures:

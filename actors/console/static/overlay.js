@@ -16,7 +16,9 @@ export function drawOverlay(context, view, { size_px, aim, detection, predicted_
     stroke(context, color("info"), 2, [], () => context.arc(...view.point(predicted_px), 4, 0, 2 * Math.PI));
   }
   const label = `${detection.found ? "Locked" : "Lost"} ${Math.round(detection.score * 100)}%`;
-  drawLabel(context, label, tint, x - 1, y > 22 ? y - 20 : y + h + 2);
+  // Clear of the subject, which on a phone may be no larger than the label.
+  const roomAbove = y - view.point([0, 0])[1] > 32;
+  drawLabel(context, label, tint, x + w / 2, roomAbove ? y - 30 : y + h + 12);
 }
 
 export function drawSelection(context, box) {
@@ -34,10 +36,12 @@ function drawAim(context, [x, y]) {
   });
 }
 
-function drawLabel(context, text, tint, x, y) {
+function drawLabel(context, text, tint, centerX, y) {
   context.font = `600 11px ${CANVAS_FONT}`;
+  const width = context.measureText(text).width + 10;
+  const x = Math.round(centerX - width / 2);
   context.fillStyle = tint;
-  context.fillRect(x, y, context.measureText(text).width + 10, 18);
+  context.fillRect(x, y, width, 18);
   context.fillStyle = color("page");
   context.fillText(text, x + 5, y + 13);
 }
