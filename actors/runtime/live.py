@@ -28,7 +28,7 @@ SAY_AGAIN_S = 30.0  # a fault that has stayed away this long is news again
 MAX_REQUESTS = 256
 
 # These two have started only when their device works; the others, as soon as they run.
-_PROOF_OF_START: dict[str, Callable[[Message], bool]] = {
+_PROOF_OF_START: dict[str, Callable[[Event], bool]] = {
     "camera": lambda message: isinstance(message, Frame),
     "ptu": lambda message: isinstance(message, HeadStatus) and message.abilities is not None,
 }
@@ -139,6 +139,10 @@ class LiveRunner:
             source = TICK if type(event) is Tick else type(event).__name__.lower(), 0, 0
         if self._replayed:
             member.log_step(Step(*source, now_s))
+        # First, because an error that comes with the proof, such as a lost zero, must not end the run.
+        if self._proves_start and any(map(self._proves_start, outputs)):
+            self._proves_start = None
+            member.ready()
         for output in outputs:
             self._carry_out(output)
         if isinstance(item, Asked):  # so that a stop that was acknowledged outlives any crash
@@ -147,9 +151,6 @@ class LiveRunner:
     def _carry_out(self, output: Event) -> None:
         if isinstance(output, Message):
             self.member.publish(output)
-            if self._proves_start and self._proves_start(output):
-                self._proves_start = None
-                self.member.ready()
         elif isinstance(output, Checkpoint):
             self._checkpoints.keep(self.actor.snapshot())
         elif isinstance(output, Save):

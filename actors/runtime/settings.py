@@ -23,7 +23,11 @@ WORKERS = tuple(name for name in MEMBERS if name != "supervisor")
 class BusSettings:
     directory: str = ""  # the private folder of sockets
     # The actors that share a process. One that is not listed gets a process of its own.
-    processes: tuple[tuple[str, ...], ...] = (("camera", "detector"), ("predictor", "controller", "ptu"))
+    processes: tuple[tuple[str, ...], ...] = (
+        ("camera", "detector"),
+        ("predictor", "controller", "ptu"),
+        ("console", "recorder"),
+    )
     main_host: str = ""  # the address of the computer with the camera and the head
     detector_host: str = ""  # the address of the computer with the detector, if that is another
     port: int = 8430  # the first of the TCP ports that the two use

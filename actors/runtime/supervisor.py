@@ -65,7 +65,7 @@ class Supervisor:
         self._chores: set[asyncio.Task[None]] = set()
 
     async def start(self) -> None:
-        """Returns when every actor works. Until then any fault is fatal, and raises UserError."""
+        """Returns when every actor works. Raises UserError with the fault of one that cannot start."""
         self._keepers = {names: asyncio.create_task(self._keep(names)) for names in self._processes}
         watched = [self._started, *self._keepers.values()]
         done, _ = await asyncio.wait(watched, timeout=START_S, return_when=asyncio.FIRST_COMPLETED)
@@ -76,6 +76,10 @@ class Supervisor:
             raise UserError(
                 f"{late} did not start in {START_S:g} s: check the cables, or run `pantrack doctor`"
             )
+
+    async def wait(self) -> None:
+        """Never returns, but raises if supervision itself fails."""
+        await asyncio.gather(*map(asyncio.shield, self._keepers.values()))
 
     async def stop(self) -> None:
         self._stopping = True
@@ -125,7 +129,8 @@ class Supervisor:
         finally:
             status = await child.reap()
             del self.children[names]
-        if status != 0 and "ptu" in names and "ptu" not in self._unready:
+        # Even after a clean end, since the actor's last stop may have been one lost datagram.
+        if "ptu" in names and "ptu" not in self._unready:
             await self._stop_head()
         return problem or _ending(status)
 
@@ -166,7 +171,8 @@ class Supervisor:
                 if not self._unready and not self._started.done():
                     self._started.set_result(None)
             case Said(notice):
-                if not (notice.level == "error" and self._fail_start(notice.text)):
+                cannot_start = notice.level == "error" and notice.actor in self._unready
+                if not (cannot_start and self._fail_start(notice.text)):
                     self._tell(notice)
             case Saved(section, values_json):
                 chore = asyncio.create_task(self._save(section, json.loads(values_json)))

@@ -1,12 +1,16 @@
+import dataclasses
+import json
 import multiprocessing.pool
+import re
 import stat
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from pantrack.cli.options import configure
 from pantrack.config import Config
-from pantrack.config.loading import load
+from pantrack.config.loading import from_toml, load
 from pantrack.config.store import Store
 from pantrack.errors import UserError
 from pantrack.launch.placement import place
@@ -151,7 +155,7 @@ def test_saves_at_once_lose_nothing_and_a_new_file_is_private(tmp_path):
 def test_placement_follows_the_config(path):
     control = ("predictor", "controller", "ptu")
     config, _ = configure(None, ptu="loopback")
-    assert {("camera", "detector"), control, ("loopback",), ("console",)} <= set(place(config))
+    assert {("camera", "detector"), control, ("loopback",)} <= set(place(config))
     assert place(Config(), only=["detector"]) == [("detector",)]
     path.write_text(SAMPLE + "[bus]\nprocesses = []\nmain_host = 'a'\ndetector_host = 'b'")
     assert {("camera",), ("ptu",)} <= set(place(load(path)))
@@ -160,3 +164,32 @@ def test_placement_follows_the_config(path):
         place(config, only=["detecter"])
     with pytest.raises(UserError, match="no camera is set"):
         place(Config())
+
+
+MANUAL = Path(__file__).parents[2] / "docs/config.md"
+
+
+def keys_of(settings, section=""):
+    for name, value in vars(settings).items():
+        if dataclasses.is_dataclass(value):
+            yield from keys_of(value, f"{section}.{name}".lstrip("."))
+        else:
+            yield (section, name), value
+
+
+def test_the_manual_lists_every_key_with_its_default():
+    section, listed = "", {}
+    for line in MANUAL.read_text().splitlines():
+        if heading := re.match(r"#+ `\[([\w.]+)\]`", line):
+            section = heading[1]
+        elif row := re.match(r"\| `(\w+)` \| (?:`(.*?)`|none) \|", line):
+            listed[section, row[1]] = row[2] and tomllib.loads(f"value = {row[2]}")["value"]
+    assert listed == {key: json.loads(json.dumps(value)) for key, value in keys_of(Config())}
+
+
+def test_the_examples_in_the_manual_load():
+    pages = MANUAL.read_text() + MANUAL.with_name("bus.md").read_text()
+    examples = re.findall(r"```toml\n(.*?)```", pages, re.DOTALL)
+    assert len(examples) > 2
+    for example in examples:
+        assert from_toml(example, MANUAL) != Config()

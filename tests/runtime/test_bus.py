@@ -258,6 +258,6 @@ def test_the_environment_overrides_the_config_which_overrides_the_default(bus_di
     monkeypatch.delenv("PANTRACK_BUS")
     assert str(BusDirectory(chosen).path) == "/tmp/chosen"
     monkeypatch.setattr(directory, "SERVICE_PATH", bus_dir)
-    assert str(BusDirectory(BusSettings()).path) == f"/tmp/pantrack-{os.geteuid()}"
+    assert BusDirectory(BusSettings()).path.name == f"pantrack-{os.geteuid()}"
     bus_dir.mkdir()
     assert BusDirectory(BusSettings()).path == bus_dir

@@ -17,7 +17,7 @@ from pantrack.config.loading import load
 from support.bus import in_loop, until
 from support.live import Running, watching
 
-SMALL = "sim = { world = 'step', size_px = [160, 120] }\nconsole.enabled = false\n"
+SMALL = "sim = { world = 'step', size_px = [160, 120] }\nconsole.enabled = false\nrecord.recent_s = 0\n"
 SIM = ("--camera", "sim", "--ptu", "loopback")
 
 

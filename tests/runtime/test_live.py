@@ -13,11 +13,11 @@ import pytest
 
 from pantrack.actors.base import Actor
 from pantrack.actors.events import Checkpoint, PortData, PortWrite, Save, Shutdown, Tick
-from pantrack.actors.messages import Command, Detection, Frame, Health, Pose, Written
+from pantrack.actors.messages import Command, Detection, Frame, Health, Notice, Pose, Written
 from pantrack.actors.requests import GoTo, Resume, Stop
 from pantrack.actors.runtime import live
 from pantrack.actors.runtime.codec import TICK
-from pantrack.actors.runtime.link import Said, Saved
+from pantrack.actors.runtime.link import Ready, Said, Saved
 from pantrack.actors.runtime.live import LiveRunner
 from pantrack.actors.runtime.topics import Snapshot
 from pantrack.errors import UserError
@@ -210,3 +210,16 @@ async def test_the_bus_alone_reproduces_the_outputs_from_a_snapshot_in_mid_run(m
         assert count == got.step_count
     assert replayed == [got.message for got in own[start:] if isinstance(got.message, Command)]
     assert len(replayed) > 10
+
+
+@in_loop
+async def test_a_device_that_works_has_started_even_if_it_comes_with_an_error():
+    class Complaining(Actor):
+        def handle(self, event, now_s):
+            self.wake_s = math.inf
+            return [Notice("camera", "error", "dim"), Frame(1, now_s, np.zeros((2, 2), np.uint8))]
+
+    with joined("camera") as (camera,):
+        async with running(Complaining(), camera):
+            await until(lambda: camera.reports)
+    assert [type(report) for report in camera.reports[:2]] == [Ready, Said]

@@ -118,3 +118,11 @@ async def test_a_start_up_fault_is_raised_and_not_retried(monkeypatch, behaviour
         async with supervising(plan):
             pass
     assert (len(plan.started_s), plan.told) == (1, [])
+
+
+@in_loop
+async def test_an_error_from_an_actor_that_has_started_is_only_told():
+    plan = Plan(ptu=["complains"], loopback=[], camera=[])
+    async with supervising(plan):
+        await until(lambda: plan.told)
+    assert [notice.text for notice in plan.told] == ["no zero: send home"]

@@ -19,6 +19,8 @@ if behaviour == "refuses":
     report("Said", notice={"actor": name, "level": "error", "text": "no port: plug it in"})
 elif behaviour != "never starts":
     report("Ready", name=name, text="")
+if behaviour == "complains":
+    report("Said", notice={"actor": name, "level": "error", "text": "no zero: send home"})
 if behaviour == "crashes":
     report("Failed", text="it broke")
     sys.exit(1)

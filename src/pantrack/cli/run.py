@@ -1,6 +1,5 @@
 """`pantrack run`: follow a subject with a camera and a head."""
 
-import asyncio
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,7 @@ def run(config_path: Path | None, box: tuple[float, ...] | None, only: str, **gi
     config, store = configure(config_path, **given)
 
     async def follow() -> None:
-        async with launch(config, store, only=only.lower().replace(",", " ").split(), box=box):
-            await asyncio.Future()
+        async with launch(config, store, only=only.lower().replace(",", " ").split(), box=box) as system:
+            await system.supervisor.wait()
 
     run_until_signal(follow())

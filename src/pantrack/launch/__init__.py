@@ -38,8 +38,7 @@ class _Plan:
     config: Config
     store: Store | None
     state_folder: Path
-    # -P keeps the current folder's files from shadowing modules.
-    command: Sequence[str] = (sys.executable, "-P", "-m", "pantrack.launch.worker")
+    command: Sequence[str]
 
     def setup(self, names: Names) -> dict[str, Any]:
         return {"names": names, "config": plain(self.config), "state_folder": str(self.state_folder)}
@@ -80,10 +79,12 @@ async def launch(
     only: Collection[str] = (),
     box: tuple[float, ...] | None = None,
     tell: Callable[[Notice], None] = print_notice,
+    worker: str = "pantrack.launch.worker",
 ) -> AsyncIterator[System]:
     """Enters once every actor works and `box` is selected; a start-up fault raises UserError.
 
-    Leaving stops the head, then everything else, and waits for settings to be saved.
+    Leaving stops the head, then everything else, and waits for settings to be saved. `worker` is the
+    module that each child process runs.
     """
     processes = place(config, only)
     if box and config.calibration.fov_deg is None:
@@ -104,7 +105,8 @@ async def launch(
         hub = held.enter_context(closing(Hub(sockets)))
         locks = sockets.directory.claim(names + own, config.bus, held)
         sockets.directory.show_config(shareable(config))
-        plan = _Plan(config, store, _fresh_state_folder(sockets.directory.path, config, names))
+        command = (sys.executable, "-P", "-m", worker)  # -P: the current folder's files shadow no module
+        plan = _Plan(config, store, _fresh_state_folder(sockets.directory.path, config, names), command)
         system = System(BusClient(hub), Supervisor(processes, plan, hub, locks, tell_once_started))
         held.callback(asyncio.create_task(systemd.feed_watchdog()).cancel)
         try:
