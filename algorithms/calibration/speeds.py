@@ -17,11 +17,14 @@ _MAX_SWING_DEG = 10.0  # each way
 _SWING_SHARE = 0.25  # of the picture's width
 _STEADY_S = 0.25
 _STEADY_FRAMES = 4
+_STEADY_PX = 10.0  # a slow step is watched until it has moved the picture this far,
+_MAX_STEADY_S = 0.7  # or for this long
 _COMMANDS_TO_ACT = 2  # a new speed may wait this many command periods
 
 
 @dataclass
 class Leg:
+    start_deg: Pair
     velocity_dps: Pair  # as the head's table has it
     steady_s: float  # when the head should be up to speed
     end_s: float
@@ -35,6 +38,7 @@ class SpeedRun:
     origin_deg: Pair
     spans_deg: tuple[Pair, Pair]  # the middle and half-width of each axis's swing
     watch_s: float
+    watch_deg: float
     legs: list[Leg] = field(default_factory=list)
     done: bool = False
 
@@ -43,7 +47,8 @@ class SpeedRun:
         assert found.fov_deg is not None
         swing_deg = min(_SWING_SHARE * found.fov_deg, _MAX_SWING_DEG)
         spans_deg = (room.span(0, swing_deg), room.span(1, swing_deg))
-        return cls(head, room.origin_deg, spans_deg, max(_STEADY_S, _STEADY_FRAMES * trace.frame_s()))
+        watch_s = max(_STEADY_S, _STEADY_FRAMES * trace.frame_s())
+        return cls(head, room.origin_deg, spans_deg, watch_s, _STEADY_PX * found.fov_deg / trace.size_px[0])
 
     def velocity_dps(self, angle_deg: Pair, now_s: float) -> Pair | None:
         """What to run at now; None once the run is over."""
@@ -57,6 +62,10 @@ class SpeedRun:
                 return None
             if now_s < leg.end_s:
                 return leg.velocity_dps
+            # The table may be far out, so only the last leg's length tells whether a faster one will fit.
+            if np.any(np.abs(np.subtract(angle_deg, leg.start_deg)) > [half for _, half in self.spans_deg]):
+                self.done = True
+                return None
         step, velocity_dps, ramp_s = len(self.legs), [0.0, 0.0], 0.0
         for index, axis in enumerate(self.head.axes):
             if step < len(axis.speed_steps_dps):
@@ -68,7 +77,9 @@ class SpeedRun:
             self.done = True
             return None
         steady_s = now_s + _COMMANDS_TO_ACT / self.head.command_rate_hz + ramp_s
-        self.legs.append(Leg((velocity_dps[0], velocity_dps[1]), steady_s, steady_s + self.watch_s))
+        slowest_dps = min(abs(speed_dps) for speed_dps in velocity_dps if speed_dps)
+        watch_s = max(self.watch_s, min(self.watch_deg / slowest_dps, _MAX_STEADY_S))
+        self.legs.append(Leg(angle_deg, (velocity_dps[0], velocity_dps[1]), steady_s, steady_s + watch_s))
         return self.legs[-1].velocity_dps
 
     def measured(self, trace: Trace, found: Calibration) -> Calibration:
