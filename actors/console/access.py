@@ -3,7 +3,6 @@ with the token."""
 
 import hmac
 import ipaddress
-import os
 import re
 import secrets
 import socket
@@ -14,7 +13,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from pantrack.actors.console.settings import ConsoleSettings
-from pantrack.drivers.files import replacing
+from pantrack.drivers.files import replacing, state_folder
 from pantrack.errors import UserError
 
 _TOKEN = re.compile(r"[\w-]{16,200}", re.ASCII)
@@ -76,8 +75,7 @@ class Access:
 
 def _kept_token(settings: ConsoleSettings) -> str:
     """Not in the config, which gets shared and recorded."""
-    state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
-    path = Path(settings.token_file or Path(state, "pantrack", "console-token")).expanduser()
+    path = Path(settings.token_file or state_folder() / "console-token").expanduser()
     try:
         if not path.exists():
             path.parent.mkdir(0o700, parents=True, exist_ok=True)

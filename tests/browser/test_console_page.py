@@ -232,6 +232,7 @@ def test_stop_interrupts_a_calibration(page):
     expect(page.locator("#calibration-report")).to_contain_text("interrupted")
 
 
+@pytest.mark.slow
 @only("phone")
 def test_calibrating_shows_progress_and_its_findings(page, demo):
     press(page, "text=Set up")

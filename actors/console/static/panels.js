@@ -89,9 +89,7 @@ export function showState(next) {
   document.body.classList.remove("offline");
   showMode(...(MODES[head?.stopped ? "stopped" : status?.mode] ?? ["Starting", ""]));
   showAdvice(state.advice);
-  // It stays a Stop button: a second press in haste must not set the head going again.
-  byId("stop").classList.toggle("latched", head?.stopped ?? false);
-  setText(byId("stop-label"), head?.stopped ? "Stopped" : "Stop");
+  showStopped(head?.stopped ?? false);
   AXES.forEach((axis, index) => setText(byId(axis), degrees(pose?.angle_deg[index])));
   byId("release").disabled = !detection?.subject_id;
   setText(byId("pause"), status?.mode === "paused" ? "Carry on" : "Pause");
@@ -107,8 +105,15 @@ export function showState(next) {
 export function showOffline() {
   document.body.classList.add("offline");
   showMode("Offline", "error");
-  const text = "Trying again. Following carries on without this page.";
+  showStopped(false);
+  const text = "Trying again. The head may still be following.";
   showAdvice({ level: "error", title: "No connection to pantrack", text, actions: [] });
+}
+
+/** It stays a Stop button: a second press in haste must not set the head going again. */
+function showStopped(stopped) {
+  byId("stop").classList.toggle("latched", stopped);
+  setText(byId("stop-label"), stopped ? "Stopped" : "Stop");
 }
 
 function showMode(label, level) {
