@@ -1,10 +1,8 @@
 """Network cameras, through OpenCV's FFmpeg: RTSP, and MJPEG over HTTP."""
 
-import math
 import os
 import socket
 import time
-from collections import deque
 from urllib.parse import urlsplit
 
 import cv2
@@ -12,6 +10,7 @@ import cv2
 import pantrack.drivers.video  # noqa: F401  # silences FFmpeg, whose complaints would quote the password
 from pantrack.drivers.cameras.base import FIRST_PICTURE_S, Picture, Pictures
 from pantrack.drivers.cameras.settings import CameraSettings
+from pantrack.drivers.cameras.stream_timing import StreamTiming
 from pantrack.errors import UserError
 
 _OPTIONS_VARIABLE = "OPENCV_FFMPEG_CAPTURE_OPTIONS"
@@ -21,33 +20,7 @@ _OPTIONS = "rtsp_transport;tcp|flags;low_delay|analyzeduration;1|fpsprobesize;0|
 _PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322}
 _MJPEG = cv2.VideoWriter.fourcc(*"MJPG")
 
-_WAITED_S = 0.002  # a frame that we had to wait for was not lying in a queue
-_STALE_S = 0.1  # a queued frame with a time of its own is still worth having until it is this old
-_BEHIND_S = 5.0  # this long with never a wait, and the queue is growing
-_CLOCK_WINDOW_S = 3.0
-
-
-class StreamClock:
-    """Puts a camera's own frame times on our clock.
-
-    The network and the encoder only ever add delay, so the quickest recent frame shows the offset.
-    """
-
-    def __init__(self) -> None:
-        self._quickest: deque[tuple[float, float]] = deque()  # arrival and offset, both rising
-        self._stream_s = -math.inf
-
-    def capture_s(self, stream_s: float, arrived_s: float) -> float:
-        quickest, offset_s = self._quickest, arrived_s - stream_s
-        if stream_s <= self._stream_s:  # the camera's clock was set back, or it has none
-            quickest.clear()
-        self._stream_s = stream_s
-        while quickest and quickest[-1][1] >= offset_s:
-            quickest.pop()
-        quickest.append((arrived_s, offset_s))
-        while quickest[0][0] < arrived_s - _CLOCK_WINDOW_S:
-            quickest.popleft()
-        return stream_s + quickest[0][1]
+_BEHIND_S = 5.0  # this long with never a wait for a frame, and the queue is growing
 
 
 def pictures(settings: CameraSettings) -> Pictures:
@@ -57,7 +30,7 @@ def pictures(settings: CameraSettings) -> Pictures:
     try:
         # MJPEG over HTTP carries no times: FFmpeg makes some up.
         timed = url.startswith("rtsp") or capture.get(cv2.CAP_PROP_FOURCC) != _MJPEG
-        clock, live, waited_at_s = StreamClock(), False, time.monotonic()
+        timing = StreamTiming(timed, time.monotonic())
         key_frame_due_s = time.monotonic() + (FIRST_PICTURE_S if timed else 0.0)
         while True:
             asked_s, worked_s = time.monotonic(), time.thread_time()
@@ -69,16 +42,14 @@ def pictures(settings: CameraSettings) -> Pictures:
                     raise UserError(f"{url} has stopped sending video: check the camera and the network")
                 yield None
                 continue
-            key_frame_due_s, capture_s = 0.0, arrived_s
-            if timed:
-                capture_s = clock.capture_s(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, arrived_s)
-            if waited := idle_s > _WAITED_S:
-                live, waited_at_s = True, arrived_s
-            elif arrived_s - waited_at_s > _BEHIND_S:
+            key_frame_due_s = 0.0
+            capture_s = timing.capture_s(arrived_s, idle_s, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+            if arrived_s - timing.waited_at_s > _BEHIND_S:
                 raise UserError(f"{url} comes faster than it can be decoded: use the camera's smaller stream")
-            fresh = waited or (live and timed and arrived_s - capture_s < _STALE_S)
-            image = capture.retrieve()[1] if fresh else None
-            yield None if image is None else Picture(image, capture_s)
+            if capture_s is not None and (image := capture.retrieve()[1]) is not None:
+                yield Picture(image, capture_s)
+            else:
+                yield None
     finally:
         capture.release()
 

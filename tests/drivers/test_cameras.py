@@ -13,7 +13,7 @@ import pytest
 
 from pantrack.drivers.cameras import CAMERAS, jetson, kind_of
 from pantrack.drivers.cameras.settings import CameraSettings
-from pantrack.drivers.cameras.stream import StreamClock
+from pantrack.drivers.cameras.stream_timing import StreamClock, StreamTiming
 from pantrack.errors import UserError
 from support.cameras import MjpegCamera, age_s, lacking, rtsp_camera
 
@@ -98,6 +98,27 @@ def test_the_stream_clock_removes_jitter_and_follows_drift_and_resets():
     capture_s = np.array([clock.capture_s(*times) for times in zip(stream_s, arrived_s, strict=True)])
     assert (capture_s <= arrived_s + 1e-9).all()
     assert np.percentile(np.abs(capture_s - 500 - exposed_s), 99) < 0.002
+
+
+@pytest.mark.parametrize(("timed", "stall_s"), [(False, 0.3), (False, 1.2), (True, 0.3), (True, 5)])
+def test_no_frame_from_a_stalls_queue_passes_as_fresh(timed, stall_s):
+    rng, timing, arrived_s, passed = np.random.default_rng(0), StreamTiming(timed, 0.0), 0.0, []
+    for sent_s in np.arange(1, 450) / 30:
+        hiccup_s = rng.choice([0, 0, 0.004, 0.02])  # on a busy board, even a queued frame seems waited for
+        asked_s = arrived_s
+        arrived_s = max(sent_s, asked_s + hiccup_s + 0.001, 2 + stall_s if sent_s > 2 else 0)
+        if (capture_s := timing.capture_s(arrived_s, arrived_s - asked_s - 0.001, sent_s + 77)) is not None:
+            assert capture_s == pytest.approx(sent_s, abs=0.005)
+            passed.append(sent_s)
+    assert np.diff(passed).max() < 1.4 * stall_s + 0.2 and passed[-1] > 14.9
+
+
+@pytest.mark.parametrize(("before_fps", "after_fps"), [(30, 5), (5, 30)])
+def test_a_camera_may_change_its_rate(before_fps, after_fps):
+    gaps_s = [1 / before_fps] * 30 + [1.0] + [1 / after_fps] * 60
+    timing = StreamTiming(False, 0.0)
+    stamps = [timing.capture_s(at_s, gap_s, 0) for at_s, gap_s in zip(np.cumsum(gaps_s), gaps_s, strict=True)]
+    assert None not in stamps[-25:]
 
 
 class FakeV4l2:
