@@ -11,7 +11,7 @@ class CycleSettings:
     coast_s: float = 2.0  # carry on along the prediction, slowing, for this long after a loss
     search_s: float = 8.0  # then stand and look for this long
     return_home: bool = True  # then let the subject go, and go home
-    release_still_s: float | None = None  # let go of a subject that has been still this long
+    release_still_s: float | None = None  # let go of a subject that has been still this long; 30 with acquire
     presets: dict[str, Pair] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

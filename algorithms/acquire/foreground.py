@@ -87,7 +87,7 @@ class Foreground:
         while small.shape[1] >= 2 * self._size_px[0] and small.shape[0] >= 2 * self._size_px[1]:
             even = small[: small.shape[0] // 2 * 2, : small.shape[1] // 2 * 2]
             small = cv2.resize(even, None, None, 0.5, 0.5, cv2.INTER_AREA)
-        small = cv2.resize(small, self._size_px)
+        small = np.asarray(cv2.resize(small, self._size_px), np.uint8)
         return cv2.LUT(as_bgr(small), _LOG)
 
 

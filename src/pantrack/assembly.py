@@ -4,9 +4,13 @@ The imports are local so that a process loads only what its own actors need.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from pantrack.actors.base import Actor
 from pantrack.config import Config
+
+# A tracker can mistake the bush that hid its subject for the subject, and nobody is there to let it go.
+UNATTENDED_RELEASE_S = 30.0
 
 
 def _camera(config: Config) -> Actor:
@@ -35,7 +39,10 @@ def _predictor(config: Config) -> Actor:
 def _controller(config: Config) -> Actor:
     from pantrack.actors.controller.actor import Controller
 
-    return Controller(config.control, config.cycle, config.calibration)
+    cycle = config.cycle
+    if config.acquire.enabled and cycle.release_still_s is None:
+        cycle = replace(cycle, release_still_s=UNATTENDED_RELEASE_S)
+    return Controller(config.control, cycle, config.calibration)
 
 
 def _ptu(config: Config) -> Actor:

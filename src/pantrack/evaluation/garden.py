@@ -5,7 +5,6 @@ import math
 import sys
 from dataclasses import asdict, dataclass, field
 
-from pantrack.actors.controller.settings import CycleSettings
 from pantrack.actors.detector.settings import AcquireSettings
 from pantrack.actors.events import Event
 from pantrack.actors.messages import Detection
@@ -42,7 +41,6 @@ def garden_config(seed: int) -> Config:
         ptu=PtuSettings(device="loopback"),
         calibration=Calibration(fov_deg=sim.fov_deg, delay_s=sim.delay_s),
         acquire=AcquireSettings(enabled=True, zones=(ZONE,)),
-        cycle=CycleSettings(release_still_s=20.0),
     )
 
 
