@@ -65,10 +65,14 @@ class Traffic:
         if Written in sent_s:
             self.hops_s[WHOLE].append(began_s - capture_s)
 
-    def report(self, now_s: float) -> dict[str, dict[str, dict[str, float]]]:
-        """The figures since the last report. Drops are counted from the start."""
+    def close_frames(self) -> None:
+        """Bring `hops_s` up to date."""
         while len(self._sent_s) > 2:  # the newest may still be on their way
             self._close_oldest()
+
+    def report(self, now_s: float) -> dict[str, dict[str, dict[str, float]]]:
+        """The figures since the last report. Drops are counted from the start."""
+        self.close_frames()
         span_s, self._since_s = now_s - self._since_s, now_s
         topics = {}
         for name, topic in sorted(self._topics.items()):

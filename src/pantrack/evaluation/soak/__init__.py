@@ -1,0 +1,1 @@
+"""Run for a long time, and see whether anything grows."""
