@@ -16,8 +16,9 @@ from pantrack.algorithms.prediction.loop_fit import DELAYS_S, LoopFit
 from pantrack.algorithms.prediction.motion_filter import MotionFilter
 from pantrack.algorithms.prediction.pose_history import PoseHistory
 
-_STAMP_JITTER_S = 0.004  # a frame's: it matters only as far as the subject slides in the picture
-_SLIDE_FADE = 0.7
+_STAMP_JITTER_S = 0.003  # a frame's: it matters only as far as the subject slides in the picture
+_SLEW_PX_PER_S = 180.0  # sliding faster, the head is also changing speed sharply, and a late byte counts too
+_SLIDE_FADE = 0.75  # each frame
 _POSE_JITTER_S = 0.0003
 _START_SPEED_FOV_PER_S = 0.3
 _KEPT_SIGHTINGS = 20  # enough to rebuild the filter when delay or scale change
@@ -136,7 +137,8 @@ class WorldTrack:
         floor = (rig.fit.noise_px / bearing.px_per_rad) ** 2
         slide_rad_s = bearing.head_rad_s - (self.motion.blend()[1] if self.motion else 0)
         self.slide_rad_s = max(math.hypot(*slide_rad_s), _SLIDE_FADE * self.slide_rad_s)
-        variance = floor + (_STAMP_JITTER_S * self.slide_rad_s) ** 2
+        slewing = self.slide_rad_s * bearing.px_per_rad / _SLEW_PX_PER_S
+        variance = floor + (_STAMP_JITTER_S * self.slide_rad_s) ** 2 * (1 + slewing**2)
         variance += _POSE_JITTER_S**2 * float(bearing.head_rad_s @ bearing.head_rad_s)
         self.habits.observe(bearing.exposure_s, bearing.direction, math.sqrt(variance))
         if self.motion is None:
