@@ -134,6 +134,8 @@ class Controller(Actor):
     def _note_head(self, head: HeadStatus) -> None:
         state = self.state
         state.head = head
+        if head.referenced and self.fault == _UNREFERENCED:
+            self.fault = ""
         if head.stopped:
             self._because("stop")
         elif state.mode == "stopped":

@@ -26,7 +26,7 @@ _MEMORY_S = 1.5
 _TELLING_SHARE = 0.6
 _SETTLING_FRAMES = 3
 _PRIOR_FRAMES = 2
-_BLURRED_SHARE = 0.2
+_BLURRED_FRAMES = 1.5
 _TRIAL_S = 1.5  # of motion that kept its subject: then the loop is trusted, even if it told nothing
 _MOVING_PX_PER_S = 30.0
 _NOISE_FLOOR_PX = 0.1
@@ -119,7 +119,7 @@ class LoopFit:
             return False
         # A few frames can fit one of so many delays by luck, so the usual noise is counted in as well. And
         # late bytes and frames blur the head's sharp changes, which must not pass for a new delay.
-        usual = _PRIOR_FRAMES * (2 * self.noise_px) ** 2 + self.known * _BLURRED_SHARE * most
+        usual = _PRIOR_FRAMES * (2 * self.noise_px) ** 2 + self.known * _BLURRED_FRAMES * most / self.count
         weight = telling * (self.count + _PRIOR_FRAMES) / (self.oo - most + floor + usual)
         if not self.directions.all():
             self._judge_directions(explained * weight)
