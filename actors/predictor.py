@@ -17,7 +17,7 @@ from pantrack.algorithms.control.subject import Subject
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.optics import Optics, aim_angles
 from pantrack.algorithms.prediction.direction_check import DirectionCheck
-from pantrack.algorithms.prediction.loop_fit import LoopFit
+from pantrack.algorithms.prediction.loop_fit import FINE_SCALE_SIGMA, LoopFit
 from pantrack.algorithms.prediction.motion_filter import MotionFilter
 from pantrack.algorithms.prediction.pixel_track import PixelTrack
 from pantrack.algorithms.prediction.pose_history import PoseHistory
@@ -48,7 +48,9 @@ class PredictorState:
 
 def _first_fit(calibration: Calibration) -> LoopFit:
     delay_s = calibration.delay_s
-    return LoopFit(_USUAL_DELAY_S if delay_s is None else delay_s, known=delay_s is not None)
+    if delay_s is None:
+        return LoopFit(_USUAL_DELAY_S)
+    return LoopFit(delay_s, known=True, scale_sigma=FINE_SCALE_SIGMA)
 
 
 class Predictor(Actor):

@@ -40,6 +40,10 @@ class Habits:
     sums: Floats = field(default_factory=lambda: np.zeros((3, _FEATURES, _FEATURES + _HORIZONS)))
     missed: Floats = field(default_factory=lambda: np.zeros(3))  # the mean square of the recent misses
 
+    def on_new_path(self) -> "Habits":
+        """What has been learnt, without the path that it was learnt from."""
+        return Habits(sums=self.sums, missed=self.missed)
+
     def observe(self, time_s: float, position: Floats, noise: float) -> None:
         self.path = np.concatenate(
             [self.path[:, 1 - _KEPT :], np.array([time_s, *position])[:, None]], axis=1

@@ -41,8 +41,9 @@ _CHANGE_SHARE = 0.3
 _WHITENING = 0.7
 _JUMP_PRICE = 16.0
 _DELAY_SIGMA_S = 0.01
-_SCALE_SIGMA = 0.03
-_UNMEASURED_SCALE_SIGMA = 0.5
+_NARROWING = 0.75  # with each change, so that refining comes to an end
+_REFINE_PRICE = 1.0  # for a rough scale, at about the same delay
+FINE_SCALE_SIGMA, ROUGH_SCALE_SIGMA = 0.03, 0.5
 _SURE = 30.0  # χ² that settles a question
 
 
@@ -51,6 +52,7 @@ class LoopFit:
     delay_s: float
     scale: float = 1.0
     known: bool = False  # the delay is calibrated, or the picture has been seen to answer the head
+    scale_sigma: float = ROUGH_SCALE_SIGMA  # relative
     noise_px: float = 0.5  # the detections' scatter, a by-product
     # For each axis: +1 once it is seen to run the right way, -1 if the wrong way.
     directions: Floats = field(default_factory=lambda: np.zeros(2))
@@ -125,7 +127,7 @@ class LoopFit:
             self._judge_directions(explained * weight)
 
         hh, ho = (self.hh * weight).sum(0), (self.ho * weight).sum(0)
-        stiffness = (self.scale * (_SCALE_SIGMA if self.known else _UNMEASURED_SCALE_SIGMA)) ** -2
+        stiffness = (self.scale * self.scale_sigma) ** -2
         scales = ((self.scale * stiffness - ho) / (hh + stiffness)).clip(*_SCALE_RANGE)
         cost = scales * (2 * ho + scales * hh) + stiffness * (scales - self.scale) ** 2
         if self.known:
@@ -133,9 +135,14 @@ class LoopFit:
         best = int(cost.argmin())
         present_cost = self.scale * (2 * ho[present] + self.scale * hh[present])
         price = _CHANGE_PRICE + _CHANGE_SHARE * self.count * self.known
+        if self.scale_sigma > FINE_SCALE_SIGMA and self.directions.max() > 0 and abs(best - present) <= 2:
+            price = _REFINE_PRICE
         changed = bool(cost[best] < min(present_cost - price, 0))  # at 0, the head explains nothing
         if changed:
             self.delay_s, self.scale = float(DELAYS_S[best]), float(scales[best])
+            # Twice the doubt that the sums claim, since the next fit counts the same frames again.
+            sigma = min(2 / (self.scale * math.sqrt(hh[best] + 1)), _NARROWING * self.scale_sigma)
+            self.scale_sigma = max(sigma, FINE_SCALE_SIGMA)
         self.known = self.known or bool(self.directions.max() > 0 and -cost[best] > 4 * _SURE)
         return changed
 

@@ -94,14 +94,14 @@ class WorldTrack:
             rig.fit.break_path()
         self.sightings = [*self.sightings[1 - _KEPT_SIGHTINGS :], sighting]
         if self._refit(sighting, bearing, rig):
-            self.motion, self.habits = None, Habits(sums=self.habits.sums)
+            self.motion, self.habits = None, self.habits.on_new_path()
             for earlier in self.sightings:
                 self._filter(_Bearing.of(earlier, rig), rig)
         else:
             self._filter(bearing, rig)
 
     def _forget(self) -> None:
-        self.motion, self.sightings, self.habits = None, [], Habits(sums=self.habits.sums)
+        self.motion, self.sightings, self.habits = None, [], self.habits.on_new_path()
 
     def forecast(self, due_s: Floats) -> Floats:
         """The directions at three times that the head can still act on. Call it once for each sighting."""
