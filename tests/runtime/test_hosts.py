@@ -134,6 +134,8 @@ def namespaces():
 @in_loop
 async def test_following_stops_at_a_cut_and_resumes_after_the_heal(bus_dir, namespaces):
     near, far = (("ip", "netns", "exec", name) for name in namespaces)
+    if os.path.exists("/proc/self/ns/time"):  # the far host's clock is a day ahead
+        far += ("unshare", "--time", "--monotonic", "86400", "--fork")
     config = bus_dir.parent / "rig.toml"
     config.write_text(
         "bus = { main_host = '10.99.0.1', detector_host = '10.99.0.2' }\n"
