@@ -25,8 +25,8 @@ from pantrack.drivers.heads.flir_handshake import (
     axis_abilities,
     handshake,
 )
-from pantrack.drivers.heads.flir_orders import next_order
 from pantrack.drivers.heads.flir_replies import Reply, ReplyParser
+from pantrack.drivers.heads.orders import MAX_RATE_HZ, ORDERS_PER_UPDATE, STRAY_DEG, Orders
 from pantrack.drivers.heads.settings import PtuSettings
 
 REPLY_TIMEOUT_S = 0.25  # on top of the time that the bytes take
@@ -35,11 +35,7 @@ QUIET_S = 0.15  # with nothing heard for this long, no banner or stale reply is 
 CHATTER_S = 2.0  # a unit never talks unasked for this long
 LATE_S = 0.015  # a reply this much later than usual puts the model in doubt
 ORDER_BYTES, READ_BYTES, ACK_BYTES, LONGEST_REPLY_BYTES = 7, 3, 3, 60
-ORDERS_PER_UPDATE = 2.4  # a speed for each axis, and a share of the goals and reads
-MAX_RATE_HZ = 50.0  # more updates cost CPU and gain nothing
-MIN_GAP_S = 0.005  # between orders, on a line that could take many more
 MOVING_READ_S, RESTING_READ_S = 0.3, 0.5  # between reads of one axis
-STRAY_DEG = 2.0  # a read this far from anywhere the axis can be is a damaged reply, or a restarted unit
 
 Then = Callable[[float, float, float], None]  # given the reply's number, the latest time it was true, and now
 
@@ -65,8 +61,7 @@ class Flir(Head):
         self._heard = False
         self._facts: Facts = {}
         self._latency_s = 0.0  # what a round trip usually takes beyond its bytes
-        self._ordered_s = [-math.inf] * 2
-        self._last_letter = ["P", "P"]
+        self._orders = Orders()
         self._read_s: list[float] = []
 
     def open(self, now_s: float) -> None:
@@ -224,27 +219,12 @@ class Flir(Head):
 
     def _order(self, servo: Servo, now_s: float) -> bool:
         """Send the order that is worth most, if any is."""
-        if now_s < max(self._ordered_s) + MIN_GAP_S:
-            return False
         hold_s = 1 / servo.abilities.command_rate_hz + 2 * self._latency_s
-        effect_s = now_s + ORDER_BYTES * self.byte_s
-        offers = []
-        for axis in (0, 1):
-            move = servo.plan(axis, effect_s, hold_s)
-            if order := next_order(servo.model.motors[axis], move, effect_s, self._last_letter[axis] == "S"):
-                # An error in velocity does more harm the longer it stands, so neither axis starves.
-                offers.append((order.worth_dps * min(now_s - self._ordered_s[axis], 1.0) ** 2, axis, order))
-        if not offers:
+        if not (chosen := self._orders.choose(servo, now_s, now_s + ORDER_BYTES * self.byte_s, hold_s)):
             return False
-        _, axis, (_, letter, steps) = max(offers)
-        motor = servo.model.motors[axis]
-        self._ordered_s[axis], self._last_letter[axis] = now_s, letter
-        if letter == "S":
-            effect_s = self._ask(f"{LETTERS[axis]}S{steps}", now_s)
-            servo.model.drive(axis, effect_s, steps * motor.axis.step_deg, motor.goal_deg)
-        else:
-            effect_s = self._ask(f"{LETTERS[axis]}P{SIGNS[axis] * steps}", now_s)
-            servo.model.drive(axis, effect_s, motor.speed_dps, steps * motor.axis.step_deg)
+        axis, order = chosen
+        steps = order.steps if order.letter == "S" else SIGNS[axis] * order.steps
+        order.tell(servo.model, axis, self._ask(f"{LETTERS[axis]}{order.letter}{steps}", now_s))
         return True
 
     def _read_soon(self) -> None:

@@ -1,11 +1,16 @@
-"""A FLIR unit takes a speed or a goal, one at a time. Which does an axis need next, and how badly?"""
+"""A FLIR unit or a Tic takes a speed or a goal, one at a time. Which order is needed most?"""
 
 import math
 from typing import NamedTuple
 
+from pantrack.algorithms.control.head_model import HeadModel
 from pantrack.algorithms.control.motor import Motor
-from pantrack.algorithms.control.servo import LONGEST_RUN_S, USUAL_RUN_S, Move, within_run
+from pantrack.algorithms.control.servo import LONGEST_RUN_S, USUAL_RUN_S, Move, Servo, within_run
 
+ORDERS_PER_UPDATE = 2.4  # a speed for each axis, and a share of the goals and reads
+MAX_RATE_HZ = 50.0  # more updates cost CPU and gain nothing
+MIN_GAP_S = 0.005  # between orders, on a line that could take many more
+STRAY_DEG = 2.0  # a read this far from anywhere the axis can be is a damaged reply, or a restarted unit
 SPEED_TOLERANCE_STEPS = 3  # a second: a smaller change moves the head a tenth of a step before the next
 LANDING_TOLERANCE = 0.25  # of the speed; the goal, not the speed, decides where a landing ends
 
@@ -14,6 +19,34 @@ class Order(NamedTuple):
     worth_dps: float  # roughly the error in velocity that it removes
     letter: str  # "S" for a speed, "P" for a goal
     steps: int
+
+    def tell(self, model: HeadModel, axis: int, effect_s: float) -> None:
+        motor = model.motors[axis]
+        figure = self.steps * motor.axis.step_deg
+        speed, goal = (figure, motor.goal_deg) if self.letter == "S" else (motor.speed_dps, figure)
+        model.drive(axis, effect_s, speed, goal)
+
+
+class Orders:
+    def __init__(self) -> None:
+        self._ordered_s = [-math.inf] * 2
+        self._last_letter = ["P", "P"]
+
+    def choose(self, servo: Servo, now_s: float, effect_s: float, hold_s: float) -> tuple[int, Order] | None:
+        """The axis and the order that is worth most, if any is. The caller must send it."""
+        if now_s < max(self._ordered_s) + MIN_GAP_S:
+            return None
+        offers = []
+        for axis in (0, 1):
+            move = servo.plan(axis, effect_s, hold_s)
+            if order := next_order(servo.model.motors[axis], move, effect_s, self._last_letter[axis] == "S"):
+                # An error in velocity does more harm the longer it stands, so neither axis starves.
+                offers.append((order.worth_dps * min(now_s - self._ordered_s[axis], 1.0) ** 2, axis, order))
+        if not offers:
+            return None
+        _, axis, order = max(offers)
+        self._ordered_s[axis], self._last_letter[axis] = now_s, order.letter
+        return axis, order
 
 
 def next_order(motor: Motor, move: Move, effect_s: float, goal_first: bool) -> Order | None:
