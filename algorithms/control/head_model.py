@@ -4,7 +4,7 @@ import math
 
 from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.control.abilities import HeadAbilities
-from pantrack.algorithms.control.motor import Motor, lens_motor
+from pantrack.algorithms.control.motor import Motor, Piece, lens_motor
 
 LENS = 2  # the index of the lens, after pan and tilt
 
@@ -30,6 +30,15 @@ class HeadModel:
         motor.drive(effect_s, speed_dps, goal_deg)
         self.orders += 1
         self._sweep(axis, effect_s, self._swept[axis] if self._reads_position else ())
+
+    def play(
+        self, axis: int, pieces: list[Piece], known_deg: tuple[float, ...], ordered: bool = True
+    ) -> None:
+        """For a driver that works out the motion itself. `known_deg` is where else the axis may be."""
+        self.motors[axis].play(pieces)
+        self.orders += ordered
+        angles = (*known_deg, *(piece[1] for piece in pieces))
+        self._swept[axis] = min(angles), max(angles)
 
     def halt(self, axis: int, effect_s: float) -> None:
         self.motors[axis].halt(effect_s)

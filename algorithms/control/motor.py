@@ -11,6 +11,7 @@ _TINY_DEG = 1e-9
 # From its start time on: the motor's angle, velocity and acceleration, and the load's angle.
 # No segment changes direction, so the load needs no other memory.
 Segment = tuple[float, float, float, float, float]
+Piece = tuple[float, float, float, float]  # a segment without the load
 
 
 class Motor:
@@ -64,6 +65,18 @@ class Motor:
         """Stand still at an angle, with no braking."""
         self.goal_deg = angle_deg
         self._replan(time_s, angle_deg - self.at(max(time_s, self.ordered_s))[0], still=True)
+
+    def play(self, pieces: list[Piece]) -> None:
+        """Follow motion that was planned elsewhere, from its first piece's time. The last is at rest."""
+        time_s, half = pieces[0][0], self.backlash_deg / 2
+        load, jumps = self.load_at(time_s)[0], abs(self.at(time_s)[0] - pieces[0][1]) > _TINY_DEG
+        self._drop_from(time_s)
+        for piece in pieces:
+            load = min(max(load, piece[1] - half), piece[1] + half)
+            self._segments.append((*piece, load))
+        if jumps or len(pieces) > 1 or self.rests_s > time_s:
+            self.rests_s = pieces[-1][0]
+        self.ordered_s, self.goal_deg = time_s, pieces[-1][1]
 
     def braking_deg(self, velocity_dps: float) -> float:
         """How far it goes, signed, while it stops from a velocity."""
@@ -119,16 +132,20 @@ class Motor:
         _, angle, _, _, load = self._segments[0]
         return time_s, angle, 0.0, 0.0, load
 
+    def _drop_from(self, time_s: float) -> None:
+        segments = self._segments
+        while segments and segments[-1][0] >= time_s:
+            segments.pop()
+        while len(segments) > 1 and segments[1][0] < time_s - HISTORY_S:
+            del segments[0]
+
     def _replan(self, time_s: float, shift_deg: float, still: bool = False) -> None:
         time_s = self.ordered_s = max(time_s, self.ordered_s)
         angle, velocity = self.at(time_s)
         load = (self.load_at(time_s)[0] if self.backlash_deg else angle) + shift_deg
         angle += shift_deg
         segments, half = self._segments, self.backlash_deg / 2
-        while segments and segments[-1][0] >= time_s:
-            segments.pop()
-        while len(segments) > 1 and segments[1][0] < time_s - HISTORY_S:
-            del segments[0]
+        self._drop_from(time_s)
         for duration_s, start_dps, accel in self._phases(angle, 0.0 if still else velocity):
             if duration_s > 1e-12:
                 segments.append((time_s, angle, start_dps, accel, load))

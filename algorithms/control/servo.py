@@ -9,6 +9,7 @@ from pantrack.algorithms.control.abilities import AxisAbilities, HeadAbilities
 from pantrack.algorithms.control.fence import Fence
 from pantrack.algorithms.control.head_model import HeadModel
 from pantrack.algorithms.control.motor import Motor
+from pantrack.algorithms.control.speed_steps import SpeedSteps
 
 # How long a goal lets the head run before it must brake. The longest bounds a dead host's run-on.
 SHORTEST_RUN_S, USUAL_RUN_S, LONGEST_RUN_S = 0.1, 0.25, 0.45
@@ -35,6 +36,7 @@ class Move(NamedTuple):
     velocity_dps: float  # may be under the head's least speed: then run to the goal at the least speed
     goal_deg: float  # a whole step, inside the fence, where the head may rest if no order follows
     renew_deg: float | None  # an earlier goal will do until it falls short of this; None if it must be exact
+    speed_step: int = 0  # the number of the step that gives the velocity, on a head that has steps
 
 
 def closing_dps(
@@ -64,6 +66,7 @@ class Servo:
         self.fence = Fence()
         self.path: Path | None = None  # None while the head is to be halted
         self.zoom: float | None = None  # None until one is asked for
+        self.steps = [SpeedSteps(axis.speed_steps_dps, axis.step_deg) for axis in abilities.axes]
         self._own_axes = abilities.axes
         self._wavers = [False, False]
         self._pushing = [0.0, 0.0]  # the side of the backlash that the motor works on
@@ -87,18 +90,22 @@ class Servo:
             for own, speeds in zip(self._own_axes, speeds_dps, strict=True)
         )
         self.abilities = replace(self.abilities, axes=(pan, tilt))
+        for index, axis in enumerate((pan, tilt)):
+            if axis.speed_steps_dps != self.steps[index].listed_dps:
+                self.steps[index] = SpeedSteps(axis.speed_steps_dps, axis.step_deg)
         for motor, axis, play_deg in zip(self.model.motors, (pan, tilt), backlash_deg, strict=False):
             motor.axis, motor.backlash_deg = axis, play_deg
 
-    def plan(self, axis: int, effect_s: float, hold_s: float) -> Move:
+    def plan(self, axis: int, effect_s: float, hold_s: float, start: Pair | None = None) -> Move:
         """The Move for an order that takes effect at `effect_s`, and stands for `hold_s` until the next.
 
         Tell the model what was sent before planning the other axis. There must be a path.
+        A driver that queues motion gives the angle and velocity at the end of its queue as `start`.
         """
         path, motor = self.path, self.model.motors[axis]
         assert path is not None
         able, settle_s = motor.axis, SETTLE_UPDATES * hold_s
-        angle, velocity = motor.at(effect_s)
+        angle, velocity = start or motor.at(effect_s)
         since_s, accel = effect_s - path.time_s, path.accel_dps2[axis]
         path_dps = path.velocity_dps[axis] + accel * since_s
         wanted = path_dps + accel * hold_s / 2
@@ -109,7 +116,8 @@ class Servo:
             target = path.angle_deg[axis] + (path.velocity_dps[axis] + path_dps) / 2 * since_s
             if motor.backlash_deg:
                 soon = target + (path_dps + accel * settle_s / 2) * settle_s
-                target += self._take_up_deg(axis, soon - motor.load_at(effect_s)[0])
+                load = motor.load_at(max(effect_s, motor.rests_s) if start else effect_s)[0]
+                target += self._take_up_deg(axis, soon - load)
             side = math.copysign(1, target - angle)
             # A path that slows down ahead of the head uses up some of its braking.
             braking = max(BRAKING_SHARE * able.accel_dps2 + min(side * accel, 0), able.accel_dps2 / 3)
@@ -124,7 +132,8 @@ class Servo:
         low, high = self._room_deg(axis, angle)
         sign = math.copysign(1, wanted)
         room = high - angle if sign > 0 else angle - low
-        top = min(top, closing_dps(room, 0.0, able, BRAKING_SHARE * able.accel_dps2, settle_s))
+        safe = closing_dps(room, 0.0, able, BRAKING_SHARE * able.accel_dps2, settle_s)
+        top = min(top, safe)
         speed = min(abs(wanted), top)
         creeps = speed < able.min_speed_dps
         renew = None
@@ -153,10 +162,16 @@ class Servo:
         if not low < reached < high:
             reached, renew = min(max(reached, low), high), None
         goal = self._claimed_deg[axis] = round(reached / able.step_deg) * able.step_deg
-        if able.speed_steps_dps:
-            allowed = (step for step in (0.0, *able.speed_steps_dps) if step <= top)
-            speed = min(allowed, key=lambda step: abs(step - speed))
-        return Move(sign * speed, goal, renew)
+        if not able.speed_steps_dps:
+            return Move(sign * speed, goal, renew)
+        steps = self.steps[axis]
+        if target is None and creeps:  # in bursts at the first step
+            step = steps.nearest(sign * (goal - angle) / hold_s, min(safe, steps.true_dps[1]))
+        elif target is None:  # a calibration asks for each listed speed, and must get that very step
+            step = steps.nearest(speed, min(safe, path.max_speed_dps), as_listed=True)
+        else:
+            step = steps.nearest(speed, top)
+        return Move(sign * steps.true_dps[step], goal, renew, step)
 
     def _take_up_deg(self, axis: int, error_deg: float) -> float:
         """How far the motor must lead the camera to push it the way it has to go."""
