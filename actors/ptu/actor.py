@@ -14,7 +14,7 @@ from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.control.fence import Fence
 from pantrack.algorithms.control.servo import Path, Servo
 from pantrack.algorithms.control.trace import Trace
-from pantrack.drivers.heads.base import Homed, ZeroLost
+from pantrack.drivers.heads.base import Homed, Latched, ZeroLost
 from pantrack.drivers.heads.settings import PtuSettings
 from pantrack.errors import UserError, require_range
 
@@ -181,6 +181,10 @@ class Ptu(Actor):
                     self._out.append(output)
                 elif isinstance(output, Homed):
                     state.referenced, state.tried_homing, state.passing_zero_deg = True, False, None
+                    self._keep()
+                elif isinstance(output, Latched) and not state.stopped:
+                    state.stopped = True
+                    self._out.append(Notice(self.name, "warning", f"{output.cause}; then send resume"))
                     self._keep()
                 elif isinstance(output, ZeroLost) and state.referenced:
                     state.referenced, self._told_no_zero = False, True

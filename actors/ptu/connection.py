@@ -5,7 +5,7 @@ import math
 from pantrack.actors.events import Event, PortData, PortLost, PortOpened, PortWrite, Shutdown
 from pantrack.actors.messages import Notice
 from pantrack.drivers.heads import HEADS
-from pantrack.drivers.heads.base import Homed, Trouble, ZeroLost
+from pantrack.drivers.heads.base import Homed, Latched, Trouble, ZeroLost
 from pantrack.drivers.heads.settings import PtuSettings
 
 NOT_CONNECTED = "the head does not answer: check its power and cable"
@@ -54,9 +54,9 @@ class Connection:
         if self._port_open:
             self.head.halt(now_s)
 
-    def outputs(self, now_s: float) -> list[Event | ZeroLost | Homed]:
+    def outputs(self, now_s: float) -> list[Event | ZeroLost | Homed | Latched]:
         """What the driver has sent and said since the last call."""
-        out: list[Event | ZeroLost | Homed] = []
+        out: list[Event | ZeroLost | Homed | Latched] = []
         for output in self.head.outbox:
             if isinstance(output, bytes):
                 out.append(PortWrite(output))

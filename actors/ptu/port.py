@@ -1,19 +1,20 @@
 """The PTU actor's hands in a live run: the head's port, opened again whenever it is lost."""
 
 import asyncio
-import pkgutil
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 
 from pantrack.actors.base import Device
 from pantrack.actors.events import Event, PortData, PortLost, PortOpened, PortWrite
 from pantrack.drivers.heads import HEADS
-from pantrack.drivers.heads.base import Head
 from pantrack.drivers.heads.link import Link
 from pantrack.drivers.heads.settings import PtuSettings
 
 RETRY_S = 0.25
 APPEAR_POLL_S = 0.02
+STOP_TRIES = 8
+MAX_READS = 64  # after each try, from a device that never falls silent
 
 
 class Port:
@@ -39,21 +40,23 @@ class Port:
 def make_port(settings: PtuSettings, loopback_path: Path) -> Device:
     head = HEADS.load(settings.head)(settings)
     if settings.head == "loopback":
-        return Port(_link(head, str(loopback_path)), loopback_path)
-    return Port(_link(head, settings.port), None)
+        return Port(head.make_link(str(loopback_path)), loopback_path)
+    return Port(head.make_link(settings.port), None)
 
 
 def stop_head(settings: PtuSettings) -> None:
     """Stop a head that would run on, when its PTU actor is dead or hung. Blocks; raises OSError."""
-    head = HEADS.load(settings.head)(settings)
-    if head.runs_on:
-        head.halt(0.0)
-        link = _link(head, settings.port)
-        for output in head.outbox:
-            if isinstance(output, bytes):
-                link.write_aside(output)
-
-
-def _link(head: Head, port: str) -> Link:
-    link: Link = pkgutil.resolve_name(head.link)(port, head.baud)
-    return link
+    kind = HEADS.load(settings.head)
+    if not kind.runs_on:
+        return
+    head = kind(settings)
+    with head.make_link(settings.port).aside() as exchange:
+        for _ in range(STOP_TRIES):
+            head.halt(0.0)
+            writes = [output for output in head.outbox if isinstance(output, bytes)]
+            head.outbox.clear()
+            for data in itertools.islice(exchange(writes), MAX_READS):
+                head.receive(data, 0.0)
+                if head.halt_confirmed:
+                    return
+    raise OSError("the head did not acknowledge the stop: check its power and cable")

@@ -16,8 +16,8 @@ class SimHead(Actor):
 
     def __init__(self, settings: SimHeadSettings, ptu: PtuSettings) -> None:
         # The line runs at the rate the driver expects, as it must with a real head.
-        baud = ptu.baud or HEADS.load(ptu.head).factory_baud
-        self.fake = FAKES.load(ptu.head)(settings, baud)
+        baud = HEADS.load(ptu.head)(ptu).baud
+        self.fake = FAKES.load(ptu.head)(settings, baud, ptu)
         self._trace: Trace | None = None
 
     def handle(self, event: Event, now_s: float) -> list[Event]:

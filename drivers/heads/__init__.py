@@ -12,5 +12,10 @@ HEADS: "Registry[type[Head]]" = Registry(
     {
         "loopback": "pantrack.drivers.heads.loopback:Loopback",
         "flir": "pantrack.drivers.heads.flir:Flir",
+        "grbl": "pantrack.drivers.heads.grbl:Grbl",
+        "tic": "pantrack.drivers.heads.tic:Tic",
+        "visca": "pantrack.drivers.heads.visca:Visca",
+        "pantilthat": "pantrack.drivers.heads.pantilthat:PanTiltHat",
+        "pca9685": "pantrack.drivers.heads.pca9685:Pca9685",
     },
 )

@@ -20,6 +20,7 @@ from pantrack.algorithms.control.abilities import HeadAbilities
 from pantrack.algorithms.control.head_model import HeadModel
 from pantrack.algorithms.control.motor import Motor
 from pantrack.algorithms.control.servo import Servo
+from pantrack.drivers.heads.link import Link
 from pantrack.drivers.heads.settings import PtuSettings
 
 BITS_PER_BYTE = 10  # with the start and stop bits
@@ -42,11 +43,18 @@ class Homed:
     """The head's own angles can be trusted again."""
 
 
-Output = bytes | Trouble | ZeroLost | Homed  # each `bytes` is one write, datagram or bus transfer
+@dataclass(frozen=True, slots=True)
+class Latched:
+    """The head must not move again until the user sends resume."""
+
+    cause: str
+
+
+Output = bytes | Trouble | ZeroLost | Homed | Latched  # each `bytes` is one write, datagram or bus transfer
 
 
 class Head(ABC):
-    link: ClassVar[str] = "pantrack.drivers.heads.serial_link:SerialLink"  # carries its bytes in a live run
+    default_port: ClassVar[str] = ""
     factory_baud: ClassVar[int] = 9600
     knows_zero: ClassVar[bool] = True  # it is referenced when it is switched on
     runs_on: ClassVar[bool] = False  # it keeps moving if the host dies, so the supervisor must stop it
@@ -58,6 +66,7 @@ class Head(ABC):
         self.byte_s = BITS_PER_BYTE / self.baud
         self.servo: Servo | None = None  # there while the head is connected; a new one each time
         self.homing = False
+        self.halt_confirmed = False  # since the last halt; kept only by heads that run on
         self.wake_s = math.inf  # when `step` is next needed
         self.outbox: list[Output] = []  # the actor empties it
 
@@ -83,6 +92,12 @@ class Head(ABC):
     def home(self, now_s: float) -> None:
         """Start the head's own homing: set `homing`, and end with Homed or Trouble. Only if `can_home`."""
         raise NotImplementedError
+
+    def make_link(self, port: str) -> Link:
+        """What carries its bytes in a live run."""
+        from pantrack.drivers.heads.serial_link import SerialLink
+
+        return SerialLink(port, self.baud)
 
     def close(self) -> None:
         """The port has gone."""

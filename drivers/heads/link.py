@@ -1,15 +1,16 @@
 """The contract of the thin adapters that carry a driver's bytes in a live run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+
+ASIDE_WAIT_S = 0.1
+
+Exchange = Callable[[list[bytes]], Iterator[bytes]]  # writes, then reads until ASIDE_WAIT_S brings nothing
 
 
 class Link(ABC):
     """Every failure is an OSError whose text is for the user: the cause, then the fix."""
-
-    def __init__(self, port: str, baud: int) -> None:
-        self.port = port
-        self.baud = baud
 
     @abstractmethod
     async def serve(self, opened: Callable[[], None], received: Callable[[bytes], None]) -> None:
@@ -19,6 +20,6 @@ class Link(ABC):
     def write(self, data: bytes) -> None:
         """Send at once, without blocking. If that fails, `serve` raises."""
 
-    @abstractmethod
-    def write_aside(self, data: bytes) -> None:
-        """Open the port beside whichever process holds it, send, and close. This blocks."""
+    def aside(self) -> AbstractContextManager[Exchange]:
+        """Open the port beside whichever process holds it. This blocks. Only for heads that run on."""
+        raise NotImplementedError

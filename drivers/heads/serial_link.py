@@ -3,12 +3,13 @@
 import asyncio
 import contextlib
 import errno
-from collections.abc import Callable
+import termios
+from collections.abc import Callable, Iterator
 
 import serial
 from serial_asyncio import connection_for_serial
 
-from pantrack.drivers.heads.link import Link
+from pantrack.drivers.heads.link import ASIDE_WAIT_S, Exchange, Link
 
 WRITE_ASIDE_TIMEOUT_S = 0.5
 
@@ -33,7 +34,9 @@ class _Reader(asyncio.Protocol):
 
 
 class SerialLink(Link):
-    _open: tuple[serial.Serial, _Reader] | None = None
+    def __init__(self, port: str, baud: int) -> None:
+        self.port, self.baud = port, baud
+        self._open: tuple[serial.Serial, _Reader] | None = None
 
     async def serve(self, opened: Callable[[], None], received: Callable[[bytes], None]) -> None:
         port = await asyncio.to_thread(self._open_port, exclusive=True)  # opening can block for seconds
@@ -60,10 +63,16 @@ class SerialLink(Link):
             if not whole:
                 reader.lost.set()
 
-    def write_aside(self, data: bytes) -> None:
+    @contextlib.contextmanager
+    def aside(self) -> Iterator[Exchange]:
         with self._open_port(exclusive=None) as port:
-            port.write_timeout = WRITE_ASIDE_TIMEOUT_S
-            port.write(data)
+            port.timeout, port.write_timeout = ASIDE_WAIT_S, WRITE_ASIDE_TIMEOUT_S
+
+            def exchange(writes: list[bytes]) -> Iterator[bytes]:
+                port.write(b"".join(writes))
+                return iter(lambda: port.read(1), b"")
+
+            yield exchange
 
     def _open_port(self, exclusive: bool | None) -> serial.Serial:
         if not self.port:
@@ -81,4 +90,9 @@ class SerialLink(Link):
         # A USB adapter otherwise holds each reply for up to 16 ms. Other ports have no such mode.
         with contextlib.suppress(AttributeError, NotImplementedError, ValueError):
             port.set_low_latency_mode(True)
+        # Closing would drop DTR, and the next opening would then reset an Arduino and lose its position.
+        with contextlib.suppress(termios.error):
+            attributes = termios.tcgetattr(port.fileno())
+            attributes[2] &= ~termios.HUPCL
+            termios.tcsetattr(port.fileno(), termios.TCSANOW, attributes)
         return port

@@ -1,15 +1,19 @@
 """A PTU actor and a fake head, joined in virtual time."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pantrack.actors.events import PortOpened
 from pantrack.actors.messages import Command, HeadStatus, Pose, Truth
 from pantrack.actors.ptu.actor import Ptu
+from pantrack.actors.requests import Zero
 from pantrack.actors.runtime.virtual import VirtualRunner
 from pantrack.actors.sim.head import SimHead
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.drivers.heads.settings import PtuSettings
 from pantrack.drivers.sim.settings import SimHeadSettings
+from pantrack.evaluation.control.heads import RIGS
 
 FRAME_S = 1 / 30
 
@@ -52,6 +56,18 @@ class Bench:
             assert self.now_s < deadline_s, self.ptu.fault
             self.run_for(0.01)
 
+    def home(self):
+        self.command(0.1, find_reference=True)
+        deadline_s = self.now_s + 30
+        while self.status.homing or not self.status.abilities:
+            assert self.now_s < deadline_s, self.ptu.fault
+            self.run_for(0.05)
+
+    def reference(self):
+        if not self.status.referenced:
+            self.home() if self.status.abilities.can_home else self.send(Zero())
+            self.run_for(0.1)
+
     def restart(self):
         """Replace the PTU actor with a new one that has only its checkpoint."""
         snapshot = self.ptu.snapshot()
@@ -76,6 +92,19 @@ class Bench:
         assert kind in (Truth, Pose)
         rows = np.array([(point.time_s, *point.angle_deg) for point in self.seen(kind)])
         return np.column_stack([np.interp(times_s, rows[:, 0], rows[:, axis]) for axis in (1, 2)])
+
+
+def rig_options(name):
+    return dict(vars(RIGS[name][0]))
+
+
+def rig_bench(name, connect=True, reference=True, backlash_deg=0.0, head=None, **ptu):
+    """One of the standard rigs, connected and referenced."""
+    head = replace(RIGS[name][1], backlash_deg=backlash_deg, **head or {})
+    bench = Bench(head, Calibration(backlash_deg=(backlash_deg,) * 2), connect, **rig_options(name) | ptu)
+    if connect and reference:
+        bench.reference()
+    return bench
 
 
 class Wander:

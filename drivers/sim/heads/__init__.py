@@ -12,5 +12,10 @@ FAKES: "Registry[type[Fake]]" = Registry(
     {
         "loopback": "pantrack.drivers.sim.heads.loopback:LoopbackFake",
         "flir": "pantrack.drivers.sim.heads.flir:FlirFake",
+        "grbl": "pantrack.drivers.sim.heads.grbl:GrblFake",
+        "tic": "pantrack.drivers.sim.heads.tic:TicFake",
+        "visca": "pantrack.drivers.sim.heads.visca:ViscaFake",
+        "pantilthat": "pantrack.drivers.sim.heads.hobby:PanTiltHatFake",
+        "pca9685": "pantrack.drivers.sim.heads.hobby:Pca9685Fake",
     },
 )

@@ -6,6 +6,7 @@ from collections import deque
 
 from pantrack.algorithms.control.motor import lens_motor
 from pantrack.drivers.heads.base import BITS_PER_BYTE
+from pantrack.drivers.heads.settings import PtuSettings
 from pantrack.drivers.sim.heads.stepper import Stepper
 from pantrack.drivers.sim.settings import SimHeadSettings
 
@@ -15,8 +16,9 @@ ZOOM_RATE_PER_S = 1.0  # in the logarithm: from 1× to 25× in 3.2 s
 class Fake(ABC):
     """A fake acts on a command as soon as it is written, but dates the act when the bytes would arrive."""
 
-    def __init__(self, settings: SimHeadSettings, baud: int) -> None:
+    def __init__(self, settings: SimHeadSettings, baud: int, wiring: PtuSettings | None = None) -> None:
         self.settings = settings
+        self.wiring = wiring or PtuSettings()  # addresses and the like, as its owner has set them
         self.byte_s = BITS_PER_BYTE / baud
         travels = settings.pan_travel_deg, settings.tilt_travel_deg
         self.steppers = [Stepper(settings, travel_deg, -1.0) for travel_deg in travels]

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import replace
 
+from pantrack.drivers.heads.settings import PtuSettings
 from pantrack.drivers.sim.heads.base import Fake
 from pantrack.drivers.sim.settings import SimHeadSettings
 
@@ -33,7 +34,7 @@ _RATES = {"A": "accel_dps2", "B": "base_speed_dps", "U": "max_speed_dps", "L": "
 
 
 class FlirFake(Fake):
-    def __init__(self, settings: SimHeadSettings, baud: int) -> None:
+    def __init__(self, settings: SimHeadSettings, baud: int, wiring: PtuSettings | None = None) -> None:
         # The unit holds its resolution to four decimals of an arc-second, and its rates in whole steps.
         step = round(settings.step_deg * 3600, 4) / 3600
         rates = {name: round(getattr(settings, name) / step) * step for name in _RATES.values()}

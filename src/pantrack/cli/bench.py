@@ -10,6 +10,7 @@ from pantrack.cli import LazyGroup
     table={
         "trackers": ("bench_trackers:trackers", "Score trackers on videos with ground truth."),
         "control": ("bench_control:control", "Compare the control laws in virtual time."),
+        "heads": ("bench_heads:heads", "Calibrate, follow and stop with each driver's fake head."),
         "pipeline": ("bench_pipeline:pipeline", "Time the real processes from frame to command."),
         "correlation": ("bench_correlation:correlation", "Time direct and FFT correlation; retrain."),
         "soak": ("bench_soak:soak", "Run for a long time and watch for growth."),
