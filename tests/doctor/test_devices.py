@@ -157,3 +157,16 @@ def test_a_refused_device_gets_the_fix_that_would_work(monkeypatch, gid, mode, m
     monkeypatch.setattr(grp, "getgrall", lambda: [grp.struct_group(("dialout", "x", 20, members))])
     device = SimpleNamespace(stat=lambda: SimpleNamespace(st_gid=gid, st_mode=mode))
     assert fix in findings.access_problem(device)
+
+
+@pytest.mark.parametrize(
+    ("device", "fix"),
+    [
+        ("tic:/dev/null", "steps_per_deg"),
+        ("visca:http://camera", "sony"),
+        ("pantilthat:/dev/i2c-99", "do_i2c"),
+        ("grbl", "name one"),
+    ],
+)
+def test_a_head_that_could_not_start_is_a_fault(root, device, fix):
+    assert fix in said(ports.check_ports(PtuSettings(device=device), False, root), "fault")

@@ -11,15 +11,19 @@ from serial.tools.list_ports import comports
 from serial.tools.list_ports_common import ListPortInfo
 
 from pantrack.doctor.findings import Finding, access_problem, holder_of, read_attribute
+from pantrack.drivers.heads import HEADS
 from pantrack.drivers.heads.settings import PtuSettings
+from pantrack.errors import UserError
 
 CH340_ID = ("1a86", "7523")
+# The folders of port names, and those whose names tell fewer adapters apart.
+_VAGUER_THAN = {"pantrack": ("dev",), "by-id": ("dev", "pantrack"), "by-path": ("dev", "pantrack", "by-id")}
 
 
 def check_ports(settings: PtuSettings, running: bool, root: Path) -> Iterator[Finding]:
     ports = sorted(comports())
     buses = sorted(root.glob("dev/i2c-*"))
-    chosen = head_device(settings, root)
+    chosen = Path(settings.port) if settings.port and "://" not in settings.port else None
     for port in ports:
         name = _stable_name(port, ports, root)
         about = port.description if port.vid else "built in"
@@ -31,6 +35,8 @@ def check_ports(settings: PtuSettings, running: bool, root: Path) -> Iterator[Fi
     if not any(port.vid for port in ports):
         yield Finding("note", "no USB serial adapter is connected")
     yield from _check_portless_adapters(root)
+    if problem := _driver_problem(settings):
+        yield Finding("fault", problem)
     if chosen:
         yield from _check_head(chosen, ports, running, root)
     elif settings.port:
@@ -39,9 +45,14 @@ def check_ports(settings: PtuSettings, running: bool, root: Path) -> Iterator[Fi
         yield Finding("fault", f"the head has no port: name one, as in {settings.head}:/dev/ttyUSB0")
 
 
-def head_device(settings: PtuSettings, root: Path) -> Path | None:
-    """The file through which the head is reached, unless it is on the network or simulated."""
-    return Path(settings.port) if settings.port and "://" not in settings.port else None
+def _driver_problem(settings: PtuSettings) -> str:
+    """A missing setting or library, or a bad address. Making a link opens nothing."""
+    try:
+        if settings.device:
+            HEADS.load(settings.head)(settings).make_link(settings.port)
+    except UserError as error:
+        return str(error)
+    return ""
 
 
 def _stable_name(port: ListPortInfo, ports: Sequence[ListPortInfo], root: Path) -> str:
@@ -71,9 +82,10 @@ def _check_portless_adapters(root: Path) -> Iterator[Finding]:
 
 
 def _check_head(device: Path, ports: Sequence[ListPortInfo], running: bool, root: Path) -> Iterator[Finding]:
+    is_bus = device.name.startswith("i2c-")  # which other programs may share
     if not os.path.exists(device):
         fix = "plug the head in, or put a port from this list in ptu.device"
-        if device.name.startswith("i2c-"):
+        if is_bus:
             fix = "switch I2C on, which on a Pi is `sudo raspi-config nonint do_i2c 0`"
         yield Finding("fault", f"there is no {device}: {fix}")
     elif not device.is_char_device():
@@ -83,7 +95,7 @@ def _check_head(device: Path, ports: Sequence[ListPortInfo], running: bool, root
     elif device.resolve().name in read_attribute(root / "sys/class/tty/console/active").split():
         fix = "on a Pi, switch the login shell off under Serial Port in `sudo raspi-config`, and reboot"
         yield Finding("fault", f"the kernel's console writes to {device}: {fix}")
-    elif not running and (holder := holder_of(device, root)):
+    elif not (running or is_bus) and (holder := holder_of(device, root)):
         yield Finding("fault", f"{holder} has {device} open: stop it")
     else:
         yield Finding("ok", f"the head's port {device} can be used; it was not opened")
@@ -94,9 +106,5 @@ def _check_name(device: Path, ports: Sequence[ListPortInfo], root: Path) -> Iter
     for port in ports:
         if port.device == str(device.resolve()):
             best = Path(_stable_name(port, ports, root))
-            folders = ["pantrack", "by-id", "by-path"]  # each tells apart adapters that the one before cannot
-            if best.parent.name in folders and device.parent.name in (
-                "dev",
-                *folders[: folders.index(best.parent.name)],
-            ):
+            if device.parent.name in _VAGUER_THAN.get(best.parent.name, ()):
                 yield Finding("warning", f"{device} may be another device after a reboot: use {best}")
