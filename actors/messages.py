@@ -78,6 +78,7 @@ class Hint(Message):
     sigma_px: tuple[float, ...]
     zoom: tuple[float, ...]
     wants_flow: bool = False  # the predictor has yet to see that the axes run the right way
+    frame_id: int = 0  # the frame after which it was made
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,30 +1,31 @@
-"""The predictor: detections and poses in; where the subject is now, and where to look for it, out."""
+"""The predictor: detections and poses in; where the subject is now, and where to look for it, out.
+
+A detection gets only the work that the command waits for. The hint and all learning follow on a Tick.
+"""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from pantrack.actors.base import Actor
 from pantrack.actors.events import Event, Tick
 from pantrack.actors.messages import Detection, Estimate, Flow, Hint, Pose, Status
-from pantrack.algorithms.axes import AXIS_NAMES
+from pantrack.algorithms.axes import AXIS_NAMES, Pair
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.settings import MAX_DELAY_S, Calibration
-from pantrack.algorithms.control.law import pair
 from pantrack.algorithms.control.settings import ControlSettings
 from pantrack.algorithms.control.subject import Subject
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.optics import Optics, aim_angles
+from pantrack.algorithms.optics import Optics, aim_angles, mapped
 from pantrack.algorithms.prediction.direction_check import DirectionCheck
 from pantrack.algorithms.prediction.loop_fit import FINE_SCALE_SIGMA, LoopFit
-from pantrack.algorithms.prediction.motion_filter import MotionFilter
 from pantrack.algorithms.prediction.pixel_track import PixelTrack
 from pantrack.algorithms.prediction.pose_history import PoseHistory
 from pantrack.algorithms.prediction.world_track import Rig, Sighting, WorldTrack
 
 _USUAL_DELAY_S = 0.1  # a first guess, until the picture has answered the head
-_HINT_FRAMES = np.array([1.0, 2.0, 3.0, 5.0, 8.0])  # ahead: a slow detector skips some
+_HINT_FRAMES = 1, 2, 3, 5, 8  # ahead: a slow detector skips some
 _BACKGROUND_SHARE = 0.1  # of the picture, beyond twice the subject's, must agree on how the background moves
 _RATE_STEP_S = 0.04
 _IN_FORCE_S = np.arange(3) * _RATE_STEP_S  # from now: the span over which a command acts
@@ -44,6 +45,7 @@ class PredictorState:
     picture: PixelTrack = field(default_factory=PixelTrack)
     capture_s: float = -math.inf
     frame_s: float = 1 / 30  # the usual time between detections
+    answered: Detection | None = None  # its estimate has gone, and its hint is still to make
 
 
 def _first_fit(calibration: Calibration) -> LoopFit:
@@ -72,18 +74,19 @@ class Predictor(Actor):
                     zoom = float(np.interp(zoom, reported, true))
                 state.poses.add(event.time_s, event.angle_deg, event.velocity_dps, zoom)
             case Detection() if event.capture_s > state.capture_s:
-                return self._predict(event, now_s)
+                return self._catch_up() + self._predict(event, now_s)
             case Flow() if state.capture_s < state.check.watch_until_s:
                 self._check_directions(event)
             case Status() if event.calibration != state.calibration:
                 self.state = PredictorState(event.calibration, _first_fit(event.calibration), state.poses)
             case Tick():
                 self.wake_s = math.inf
+                return self._catch_up()
         return []
 
     def _check_directions(self, flow: Flow) -> None:
         state = self.state
-        optics, zoom = Optics.of(state.calibration, flow.size_px), float(state.poses.zoom(flow.capture_s))
+        optics, zoom = Optics.of(state.calibration, flow.size_px), state.poses.zoom(flow.capture_s)
         clear = flow.quality > _BACKGROUND_SHARE + 2 * state.subject_area_px / math.prod(flow.size_px)
         turn_deg = -np.degrees(optics.from_picture) @ flow.shift_px / zoom if clear else None
         max_delay_s = MAX_DELAY_S if state.calibration.delay_s is None else 2 * state.fit.delay_s + 0.1
@@ -108,53 +111,35 @@ class Predictor(Actor):
             state.world.observe(Sighting(detection.capture_s, box.center, math.sqrt(box.area)), rig)
         else:
             state.picture = PixelTrack()
-        motion = state.world.motion
-        if motion is None:
+        if state.world.motion is None:
             return []
 
-        fov_rad = detection.size_px[0] / (rig.optics.focal_px * float(rig.zoom(detection.capture_s)))
-        hint_s = detection.capture_s + state.frame_s * _HINT_FRAMES
-        horizon_s = np.concatenate([now_s + _IN_FORCE_S, hint_s - state.fit.delay_s]) - motion.time_s
-        directions = (
-            motion.ahead(horizon_s) if detection.found else motion.coast(horizon_s, _COAST_FADE_S, fov_rad)
-        )
-        if detection.found:
-            directions[:3] = state.world.forecast(now_s + _IN_FORCE_S)
-        hint = self._hint(detection, rig, motion, hint_s, horizon_s[3:], directions[3:])
-        subject = self._subject(detection, box, rig, directions[:3], hint, now_s, elapsed_s)
-        due_px = np.multiply(subject.error_deg, math.radians(rig.optics.focal_px) * hint.zoom[0])
-        state.check.update(detection.capture_s, elapsed_s, due_px)
-        estimate = Estimate(
-            detection.frame_id,
-            detection.capture_s,
-            detection.subject_id,
-            detection.found,
-            subject,
-            state.fit.delay_s,
-            state.fit.scale,
-            state.calibration.delay_s is not None or (state.fit.settled and not state.check.in_doubt),
-            _reversal(state),
-        )
-        return [estimate, replace(hint, wants_flow=detection.capture_s < state.check.watch_until_s)]
+        due_s = now_s + _IN_FORCE_S
+        directions = state.world.forecast(due_s) if detection.found else self._coast(detection, rig, due_s)
+        zoom = rig.poses.zoom(detection.capture_s + state.frame_s - state.fit.delay_s)
+        subject = self._subject(detection, box, rig, directions, zoom, now_s, elapsed_s)
+        px_per_deg = math.radians(rig.optics.focal_px) * zoom
+        state.check.update(detection.capture_s, elapsed_s, [px_per_deg * deg for deg in subject.error_deg])
+        state.answered, self.wake_s = detection, now_s
+        return [
+            Estimate(
+                detection.frame_id,
+                detection.capture_s,
+                detection.subject_id,
+                detection.found,
+                subject,
+                state.fit.delay_s,
+                state.fit.scale,
+                state.calibration.delay_s is not None or (state.fit.settled and not state.check.in_doubt),
+                _reversal(state),
+            )
+        ]
 
-    def _hint(
-        self,
-        detection: Detection,
-        rig: Rig,
-        motion: MotionFilter,
-        hint_s: Floats,
-        horizon_s: Floats,
-        directions: Floats,
-    ) -> Hint:
-        zoom = rig.zoom(hint_s)
-        width_px = detection.size_px[0]
-        x_px, y_px = np.clip(rig.pixels(directions, hint_s), -10 * width_px, 10 * width_px).T
-        sigma_px = motion.sigma(horizon_s) * rig.optics.focal_px * zoom + rig.fit.noise_px
-        if not detection.found:
-            sigma_px = sigma_px.clip(*np.multiply.outer(_UNSEEN_FOV_PER_S, width_px * horizon_s))
-        paths = (hint_s, x_px, y_px, np.minimum(sigma_px, width_px), zoom / rig.fit.scale)
-        times, xs, ys, sigmas, zooms = (tuple(path.tolist()) for path in paths)
-        return Hint(detection.subject_id, times, xs, ys, sigmas, zooms)
+    def _coast(self, detection: Detection, rig: Rig, time_s: Floats) -> Floats:
+        motion = self.state.world.motion
+        assert motion is not None
+        fov_rad = detection.size_px[0] / (rig.optics.focal_px * rig.zoom(detection.capture_s))
+        return motion.coast((time_s - motion.time_s).tolist(), _COAST_FADE_S, fov_rad)
 
     def _subject(
         self,
@@ -162,47 +147,81 @@ class Predictor(Actor):
         box: Box,
         rig: Rig,
         directions: Floats,
-        hint: Hint,
+        lens_zoom: float,
         now_s: float,
         elapsed_s: float,
     ) -> Subject:
-        optics, zoom = rig.optics, float(rig.poses.zoom(now_s)) * rig.fit.scale
+        optics, settings, (width, height) = rig.optics, self._settings, detection.size_px
         frame_s, exposure_s = max(elapsed_s, self.state.frame_s / 2), detection.capture_s - rig.fit.delay_s
-        last_exposed_deg, exposed_deg, head_deg = rig.poses.angles_deg(
-            [exposure_s - elapsed_s, exposure_s, now_s]
-        )
-        aim_px = np.multiply(self._settings.aim, detection.size_px)
-        angles_deg = aim_angles(directions, optics.ray(aim_px, zoom))
+        head_s = [exposure_s - elapsed_s, exposure_s, now_s]
+        last_exposed_deg, exposed_deg, (head_pan_deg, _) = rig.poses.angles_deg(head_s).tolist()
+        aim_x, aim_y = settings.aim[0] * width, settings.aim[1] * height
+        ray = optics.ray((aim_x, aim_y), rig.poses.zoom(now_s) * rig.fit.scale)
         # Of the pans that face the subject, the one nearest to the head's own.
-        turns = np.round((angles_deg[:, 0] - head_deg[0]) / 360)
-        angles_deg[:, 0] -= 360 * turns
-        before_deg, angle_deg, after_deg = angles_deg
+        before_deg, angle_deg, after_deg = (
+            (head_pan_deg + math.remainder(pan_deg - head_pan_deg, 360), tilt_deg)
+            for pan_deg, tilt_deg in (aim_angles(direction, ray) for direction in directions)
+        )
+        rates_dps = _rate(before_deg, angle_deg, _RATE_STEP_S), _rate(angle_deg, after_deg, _RATE_STEP_S)
 
-        error_px = np.subtract(box.center, aim_px)
-        to_degrees = np.degrees(optics.from_picture) / hint.zoom[0]
-        error_deg = to_degrees @ error_px
-        agility = self._settings.car_following.agility
+        x, y = box.center
+        to_degrees = optics.from_picture * math.degrees(1 / lens_zoom)
+        error_deg, next_error_deg = mapped(to_degrees, x - aim_x, y - aim_y), None
+        if settings.law == "pol-cfc":
+            next_error_deg = self.state.picture.predict_next(error_deg, settings.car_following.agility)
         return Subject(
             time_s=now_s + _RATE_STEP_S,
-            angle_deg=pair(angle_deg),
-            velocity_dps=pair((after_deg - before_deg) / (2 * _RATE_STEP_S)),
-            accel_dps2=pair((after_deg - 2 * angle_deg + before_deg) / _RATE_STEP_S**2),
-            center_px=box.center,
-            predicted_px=(hint.x_px[0], hint.y_px[0]),
-            error_px=pair(error_px),
-            error_deg=pair(error_deg),
-            next_error_deg=pair(self.state.picture.predict_next(error_deg, agility)),
-            fov_deg=pair(np.abs(to_degrees) @ detection.size_px),
+            angle_deg=angle_deg,
+            velocity_dps=_rate(before_deg, after_deg, 2 * _RATE_STEP_S),
+            accel_dps2=_rate(*rates_dps, _RATE_STEP_S),
+            center_px=(x, y),
+            error_px=(x - aim_x, y - aim_y),
+            error_deg=error_deg,
+            next_error_deg=next_error_deg,
+            fov_deg=mapped(abs(to_degrees), width, height),
             frame_s=frame_s,
-            head_dps=pair((exposed_deg - last_exposed_deg) / frame_s),
+            head_dps=_rate(last_exposed_deg, exposed_deg, frame_s),
         )
+
+    def _catch_up(self) -> list[Event]:
+        state = self.state
+        detection, state.answered = state.answered, None
+        if detection is None:
+            return []
+        rig = Rig(Optics.of(state.calibration, detection.size_px), state.poses, state.fit)
+        state.world.learn(rig)
+        return [self._hint(detection, rig)]
+
+    def _hint(self, detection: Detection, rig: Rig) -> Hint:
+        state, motion, width_px = self.state, self.state.world.motion, detection.size_px[0]
+        assert motion is not None
+        capture_s = tuple(detection.capture_s + state.frame_s * ahead for ahead in _HINT_FRAMES)
+        exposure_s = np.subtract(capture_s, rig.fit.delay_s)
+        horizon_s = (exposure_s - motion.time_s).tolist()
+        directions = motion.ahead(horizon_s) if detection.found else self._coast(detection, rig, exposure_s)
+        heads_deg, doubts_rad = rig.poses.angles_deg(exposure_s).tolist(), motion.sigma(horizon_s)
+        points = []
+        for index, time_s in enumerate(capture_s):
+            zoom = rig.zoom(time_s)
+            point_px = rig.optics.pixel(directions[index], heads_deg[index], zoom)
+            x_px, y_px = (min(max(along_px, -10 * width_px), 10 * width_px) for along_px in point_px)
+            sigma_px = doubts_rad[index] * rig.optics.focal_px * zoom + rig.fit.noise_px
+            if not detection.found:
+                least_px, most_px = (rate * width_px * horizon_s[index] for rate in _UNSEEN_FOV_PER_S)
+                sigma_px = min(max(sigma_px, least_px), most_px)
+            points.append((x_px, y_px, min(sigma_px, width_px), zoom / rig.fit.scale))
+        xs, ys, sigmas, zooms = zip(*points, strict=True)
+        wants_flow = detection.capture_s < state.check.watch_until_s
+        return Hint(detection.subject_id, capture_s, xs, ys, sigmas, zooms, wants_flow, detection.frame_id)
+
+
+def _rate(before: Pair, after: Pair, span_s: float) -> Pair:
+    return (after[0] - before[0]) / span_s, (after[1] - before[1]) / span_s
 
 
 def _reversal(state: PredictorState) -> str:
     # Against a blank sky there is only the subject's word for it, which does not outweigh a calibration.
-    hearsay = state.fit.directions * (state.calibration.delay_s is None)
-    verdicts = np.where(state.check.verdicts == 0, hearsay, state.check.verdicts)
-    wrong = [name for name, verdict in zip(AXIS_NAMES, verdicts, strict=True) if verdict < 0]
-    return (
-        f"the picture moves the wrong way in {' and '.join(wrong)}: run `pantrack calibrate`" if wrong else ""
-    )
+    hearsay = state.fit.directions.tolist() if state.calibration.delay_s is None else (0, 0)
+    axes = zip(AXIS_NAMES, state.check.verdicts.tolist(), hearsay, strict=True)
+    wrong = " and ".join(name for name, seen, heard in axes if (seen or heard) < 0)
+    return f"the picture moves the wrong way in {wrong}: run `pantrack calibrate`" if wrong else ""

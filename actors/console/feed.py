@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pantrack.actors.console.demand import OnDemand
-from pantrack.actors.messages import Detection, Estimate, Frame
+from pantrack.actors.messages import Detection, Frame, Hint
 from pantrack.actors.runtime.codec import Envelope
 from pantrack.actors.runtime.member import Member
 
@@ -26,7 +26,7 @@ class Picture:
     frame: Frame
     whole: bool
     detection: Detection | None = None
-    estimate: Estimate | None = None
+    hint: Hint | None = None
     encoding: asyncio.Future[bytes] | None = None
 
 
@@ -49,7 +49,7 @@ class Feed:
         self._pictures: deque[Picture] = deque(maxlen=_MAX_WAITING)
         self._count = 0
         self._detection: Detection | None = None
-        self._estimate: Estimate | None = None
+        self._hint: Hint | None = None
         self._clean_viewers = 0
         self._changed = asyncio.Event()
         self._watching = OnDemand(self._listen)
@@ -96,7 +96,7 @@ class Feed:
     @contextmanager
     def _listen(self) -> Iterator[None]:
         try:
-            with self._client.listen((Frame, Detection, Estimate), self._take):
+            with self._client.listen((Frame, Detection, Hint), self._take):
                 yield
         finally:
             self._pictures.clear()
@@ -108,12 +108,12 @@ class Feed:
                 self._pictures.append(Picture(self._count, message, whole=self._clean_viewers > 0))
             case Detection():
                 self._detection = message
-            case Estimate():
-                self._estimate = message
+            case Hint():
+                self._hint = message
         # Frames come by another socket, so either may be first. The newest detected one becomes the oldest.
         for picture in list(self._pictures):
-            if self._estimate and self._estimate.frame_id == picture.frame.frame_id:
-                picture.estimate = self._estimate
+            if self._hint and self._hint.frame_id == picture.frame.frame_id:
+                picture.hint = self._hint
             if self._detection and self._detection.frame_id == picture.frame.frame_id:
                 picture.detection = self._detection
                 while self._pictures[0] is not picture:

@@ -26,12 +26,12 @@ class VideoRoutes:
             with self._feed.viewer(clean=False) as next_picture:
                 while True:
                     picture, jpeg = await next_picture()
-                    status, estimate = self._monitor.newest(Status), picture.estimate
+                    status, hint = self._monitor.newest(Status), picture.hint
                     about = {
                         "frame_id": picture.frame.frame_id,
                         "size_px": picture.frame.image.shape[1::-1],
                         "detection": plain(picture.detection),
-                        "predicted_px": estimate and estimate.subject.predicted_px,
+                        "predicted_px": hint and (hint.x_px[0], hint.y_px[0]),
                         "aim": status and status.aim,
                     }
                     wanted.clear()

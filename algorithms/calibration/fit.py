@@ -14,7 +14,7 @@ from pantrack.algorithms.calibration.settings import MAX_DELAY_S, Calibration
 from pantrack.algorithms.calibration.trace import Trace
 from pantrack.algorithms.control.abilities import HeadAbilities
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.optics import direction_of, head_axes
+from pantrack.algorithms.optics import axes_from, direction_of, head_axes
 from pantrack.errors import UserError
 
 _TRIAL_DELAYS_S = np.arange(0.0, MAX_DELAY_S + 0.4, 0.05)
@@ -40,6 +40,7 @@ class Fit:
     calibration: Calibration
     error_px: float  # the typical distance between the picture and the model
     delay_sigma_s: float
+    seen_steps: int = 0  # how many speed steps were measured
     seen_zoom: float = 1.0  # how far the lens was measured
 
 
@@ -56,7 +57,8 @@ class _Sweep:
         for axis in (0, 1):
             camera_deg = _behind_play(self.poses[:, 1 + axis], float(backlash_deg[axis]))
             angle_deg[:, axis] = np.interp(self.capture_s - delay_s, self.poses[:, 0], camera_deg)
-        seen = head_axes(angle_deg) @ self.landmark
+        angle_rad = np.radians(angle_deg.T)
+        seen = (self.landmark @ axes_from(*np.sin(angle_rad), *np.cos(angle_rad))).T
         return np.asarray(seen / seen[:, 2:])
 
     def solve(self, guess: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -36,7 +36,7 @@ class PolCfc(Law):
 
     def steer(self, subject: Subject, head: Head, settings: ControlSettings) -> Path:
         gains = settings.car_following
-        error_deg = np.array(subject.next_error_deg)
+        error_deg = np.array(subject.next_error_deg or subject.error_deg)
         relative_dps = _rate(error_deg, self.last_error_deg, subject.frame_s)
         velocity_dps = self.velocity_dps + gains.eta * (gains.gain_per_s * error_deg + relative_dps)
         if self.frames < _START_FRAMES:

@@ -14,10 +14,9 @@ class Subject:
     accel_dps2: Pair
     # In the picture.
     center_px: Pair  # as detected
-    predicted_px: Pair  # in the next frame
     error_px: Pair  # from the aim point, as detected
     error_deg: Pair  # the same along the head's axes, at a constant number of pixels per degree
-    next_error_deg: Pair  # that error one frame ahead, by the paper's Kalman filter in pixels
+    next_error_deg: Pair | None  # for pol-cfc alone: that error one frame ahead, by the paper's filter
     fov_deg: Pair  # what the picture spans in pan and in tilt, at this zoom
     frame_s: float  # since the last frame
     head_dps: Pair  # the head's mean velocity from that frame's exposure to this one's

@@ -4,6 +4,7 @@ A subject that slips away could just be fast; a background that slides the wrong
 no delay: it asks only whether the head has lately gone the way that the background says it has.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,13 +28,14 @@ class DirectionCheck:
     in_doubt: bool = False  # an unproven axis is about to move, and has not yet had its trial
     first: Floats | None = None  # this watch's first look: its time, and the turn it showed
 
-    def update(self, capture_s: float, frame_s: float, due_px: Floats) -> None:
+    def update(self, capture_s: float, frame_s: float, due_px: Sequence[float]) -> None:
         """Watch whenever an unproven axis has a way to go, or any axis a long way."""
-        unproven = (np.abs(due_px) * (self.verdicts == 0)).max() > _TELLING_PX
+        ways = zip(due_px, self.verdicts.tolist(), strict=True)
+        unproven = any(abs(way_px) > _TELLING_PX and not verdict for way_px, verdict in ways)
         # With a background in view the answer is worth waiting longer for.
         self.doubted_s += frame_s * unproven * (1.0 if self.first is None else 0.3)
         self.in_doubt = bool(unproven and self.doubted_s < _WATCH_S)
-        if self.looks < _MAX_LOOKS and (unproven or np.abs(due_px).max() > _FAR_PX):
+        if self.looks < _MAX_LOOKS and (unproven or max(map(abs, due_px)) > _FAR_PX):
             self.watch_until_s = capture_s + (_WATCH_S if unproven else _WATCH_S / 4)
         if capture_s > self.watch_until_s:
             self.first = None

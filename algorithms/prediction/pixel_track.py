@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from pantrack.algorithms.kalman import Floats, Kalman, step_noise
+from pantrack.algorithms.axes import Pair
+from pantrack.algorithms.kalman import Kalman, step_noise
 
 _START_SIGMAS = (1.0, 1.0, 0.1)
 
@@ -11,11 +12,12 @@ _START_SIGMAS = (1.0, 1.0, 0.1)
 class PixelTrack:
     motion: Kalman | None = None
 
-    def predict_next(self, error_deg: Floats, agility: float) -> Floats:
+    def predict_next(self, error_deg: Pair, agility: float) -> Pair:
         """Take this frame's error, and give the next frame's (eq. 44)."""
         if self.motion is None:
             self.motion = Kalman.at_rest(error_deg, _START_SIGMAS)
         else:
             self.motion.correct(error_deg, 1.0)
         self.motion.predict(1.0, step_noise(agility))
-        return self.motion.position
+        pan_deg, tilt_deg = self.motion.position.tolist()
+        return pan_deg, tilt_deg

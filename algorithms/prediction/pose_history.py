@@ -33,10 +33,9 @@ class PoseHistory:
 
     def angles_deg(self, time_s: ArrayLike) -> Floats:
         """Pan and tilt in the last axis, at one time or many."""
-        times, pan, tilt, _ = self.rows[:, : self.count + 1]
-        at_s = np.asarray(time_s, float)
-        return np.array([np.interp(at_s, times, pan), np.interp(at_s, times, tilt)]).T
+        rows, at_s = self.rows[:, : self.count + 1], np.asarray(time_s, float)
+        return np.array([np.interp(at_s, rows[0], rows[1]), np.interp(at_s, rows[0], rows[2])]).T
 
-    def zoom(self, time_s: ArrayLike) -> Floats:
+    def zoom(self, time_s: float) -> float:
         end = self.count + 1
-        return np.asarray(np.interp(np.asarray(time_s, float), self.rows[0, :end], self.rows[3, :end]))
+        return float(np.interp(time_s, self.rows[0, :end], self.rows[3, :end]))

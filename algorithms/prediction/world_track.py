@@ -6,8 +6,6 @@ The path is kept as a direction vector, which has no seam behind the head and no
 import math
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.optics import Optics, angles_of, head_axes
@@ -43,33 +41,24 @@ class Rig:
     poses: PoseHistory
     fit: LoopFit
 
-    def zoom(self, capture_s: float | Floats) -> Floats:
-        """The magnification over the calibrated scale, in frames captured then."""
+    def zoom(self, capture_s: float) -> float:
+        """The magnification over the calibrated scale, in a frame captured then."""
         return self.poses.zoom(capture_s - self.fit.delay_s) * self.fit.scale
-
-    def pixels(self, direction: Floats, capture_s: float | Floats) -> Floats:
-        head_deg = self.poses.angles_deg(capture_s - self.fit.delay_s)
-        return self.optics.pixel(direction, head_deg, self.zoom(capture_s))
 
 
 @dataclass(frozen=True)
 class _Bearing:
     exposure_s: float
     direction: Floats
-    head_deg: Floats
-    head_rad_s: Floats  # how fast the camera's axis turns, as a vector
+    head_rad_s: list[float]  # how fast the camera's axis turns, as a vector
     px_per_rad: float
 
     @classmethod
     def of(cls, sighting: Sighting, rig: Rig) -> "_Bearing":
-        exposure_s = sighting.capture_s - rig.fit.delay_s
-        head_deg = rig.poses.angles_deg([exposure_s - 0.01, exposure_s])
-        before, axes = head_axes(head_deg)
-        zoom = float(rig.zoom(sighting.capture_s))
-        direction = rig.optics.ray(sighting.center_px, zoom) @ axes
-        return cls(
-            exposure_s, direction, head_deg[1], (axes[2] - before[2]) / 0.01, rig.optics.focal_px * zoom
-        )
+        exposure_s, zoom = sighting.capture_s - rig.fit.delay_s, rig.zoom(sighting.capture_s)
+        before, axes = map(head_axes, rig.poses.angles_deg([exposure_s - 0.01, exposure_s]).tolist())
+        direction = rig.optics.ray(sighting.center_px, zoom).dot(axes)
+        return cls(exposure_s, direction, ((axes[2] - before[2]) / 0.01).tolist(), rig.optics.focal_px * zoom)
 
 
 @dataclass
@@ -79,8 +68,10 @@ class WorldTrack:
     habits: Habits = field(default_factory=Habits)
     outliers: int = 0
     slide_rad_s: float = 0.0  # the recent peak of the head's speed relative to the subject
+    unlearnt: bool = False  # the newest sighting awaits `learn`
 
     def observe(self, sighting: Sighting, rig: Rig) -> None:
+        """Only what a forecast needs. Call `learn` before the next sighting."""
         bearing = _Bearing.of(sighting, rig)
         if self.sightings and sighting.capture_s - self.sightings[-1].capture_s > _GAP_S:
             self._forget()
@@ -93,12 +84,21 @@ class WorldTrack:
         if not self.sightings:
             rig.fit.break_path()
         self.sightings = [*self.sightings[1 - _KEPT_SIGHTINGS :], sighting]
-        if self._refit(sighting, bearing, rig):
+        self._filter(bearing, rig)
+        self.unlearnt = True
+
+    def learn(self, rig: Rig) -> None:
+        """The work that can wait: delay and scale, the subject's habits, and the filter's next start."""
+        if not self.unlearnt:
+            return
+        self.unlearnt = False
+        if self._refit(self.sightings[-1], rig):
             self.motion, self.habits = None, self.habits.on_new_path()
             for earlier in self.sightings:
                 self._filter(_Bearing.of(earlier, rig), rig)
-        else:
-            self._filter(bearing, rig)
+        assert self.motion is not None
+        self.habits.learn()
+        self.motion.mix()
 
     def _forget(self) -> None:
         self.motion, self.sightings, self.habits = None, [], self.habits.on_new_path()
@@ -106,28 +106,30 @@ class WorldTrack:
     def forecast(self, due_s: Floats) -> Floats:
         """The directions at three times that the head can still act on. Call it once for each sighting."""
         assert self.motion is not None
-        plain = self.motion.ahead(due_s - self.motion.time_s)
-        return self.habits.correct(due_s, plain, self.motion.blend())
+        plain = self.motion.ahead((due_s - self.motion.time_s).tolist())
+        return self.habits.correct(due_s, plain, self.motion.blend)
 
     def _is_outlier(self, sighting: Sighting, bearing: _Bearing, rig: Rig) -> bool:
         if self.motion is None or not rig.fit.known:
             return False
-        horizon_s = np.array([bearing.exposure_s - self.motion.time_s])
-        miss_rad = math.hypot(*(bearing.direction - self.motion.ahead(horizon_s)[0]))
+        horizon_s = [bearing.exposure_s - self.motion.time_s]
+        miss_rad = math.dist(bearing.direction.tolist(), self.motion.ahead(horizon_s).tolist()[0])
         if miss_rad * bearing.px_per_rad < sighting.size_px / 2:
             return False
         doubt_rad = self.motion.sigma(horizon_s)[0] + rig.fit.noise_px / bearing.px_per_rad
         # A head that moves fast makes any error in the delay look like a jump of the subject.
-        return bool(miss_rad > _OUTLIER_SIGMAS * doubt_rad + 0.06 * math.hypot(*bearing.head_rad_s))
+        return miss_rad > _OUTLIER_SIGMAS * doubt_rad + 0.06 * math.hypot(*bearing.head_rad_s)
 
-    def _refit(self, sighting: Sighting, bearing: _Bearing, rig: Rig) -> bool:
-        if abs(bearing.head_deg[1]) > _FIT_MAX_TILT_DEG:
+    def _refit(self, sighting: Sighting, rig: Rig) -> bool:
+        exposure_s = sighting.capture_s - rig.fit.delay_s
+        exposed_deg = rig.poses.angles_deg(exposure_s)
+        if abs(exposed_deg[1]) > _FIT_MAX_TILT_DEG:
             rig.fit.break_path()
             return False
         # At the calibrated scale, so that the offsets stay comparable when the estimate changes.
-        lens_zoom = float(rig.poses.zoom(bearing.exposure_s))
-        direction = rig.optics.ray(sighting.center_px, lens_zoom) @ head_axes(bearing.head_deg)
-        offset_deg = (angles_of(direction) - bearing.head_deg + 180) % 360 - 180
+        lens_zoom = rig.poses.zoom(exposure_s)
+        direction = rig.optics.ray(sighting.center_px, lens_zoom) @ head_axes(exposed_deg)
+        offset_deg = (angles_of(direction) - exposed_deg + 180) % 360 - 180
         head_deg = rig.poses.angles_deg(sighting.capture_s - DELAYS_S)
         return rig.fit.update(
             sighting.capture_s, offset_deg, head_deg, math.radians(rig.optics.focal_px * lens_zoom)
@@ -135,14 +137,14 @@ class WorldTrack:
 
     def _filter(self, bearing: _Bearing, rig: Rig) -> None:
         floor = (rig.fit.noise_px / bearing.px_per_rad) ** 2
-        slide_rad_s = bearing.head_rad_s - (self.motion.blend()[1] if self.motion else 0)
-        self.slide_rad_s = max(math.hypot(*slide_rad_s), _SLIDE_FADE * self.slide_rad_s)
+        subject_rad_s = self.motion.blend[1].tolist() if self.motion else (0, 0, 0)
+        self.slide_rad_s = max(math.dist(bearing.head_rad_s, subject_rad_s), _SLIDE_FADE * self.slide_rad_s)
         slewing = self.slide_rad_s * bearing.px_per_rad / _SLEW_PX_PER_S
         variance = floor + (_STAMP_JITTER_S * self.slide_rad_s) ** 2 * (1 + slewing**2)
-        variance += _POSE_JITTER_S**2 * float(bearing.head_rad_s @ bearing.head_rad_s)
+        variance += (_POSE_JITTER_S * math.hypot(*bearing.head_rad_s)) ** 2
         self.habits.observe(bearing.exposure_s, bearing.direction, math.sqrt(variance))
         if self.motion is None:
-            fov_rad = 2 * rig.optics.center_px[0] / bearing.px_per_rad
+            fov_rad = 2 * rig.optics.center_px.item(0) / bearing.px_per_rad
             self.motion = MotionFilter.start(
                 bearing.exposure_s, bearing.direction, variance, _START_SPEED_FOV_PER_S * fov_rad
             )

@@ -139,7 +139,7 @@ def test_a_jog_moves_the_picture_as_asked_however_the_camera_is_mounted(roll, mi
     fast = replace(HEAD.abilities, axes=(replace(AXIS, max_speed_dps=1000),) * 2)
     moved_deg = np.multiply(jog_velocity_dps(asked, calibration, fast, zoom), 0.001)
     now_central_px = Optics.of(calibration, (1000, 1000)).pixel(direction_of(moved_deg), (0, 0), 2 * zoom - 1)
-    assert now_central_px - 500 == pytest.approx([0.7 * asked[0], -0.7 * asked[1]], abs=0.01)
+    assert np.array(now_central_px) - 500 == pytest.approx([0.7 * asked[0], -0.7 * asked[1]], abs=0.01)
 
 
 def test_a_slow_head_keeps_the_direction():

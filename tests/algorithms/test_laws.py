@@ -13,7 +13,7 @@ HEAD = Head((0, 0), (0, 0), HeadAbilities((AXIS, AXIS), 30.0, True, True))
 
 def off_by(pan_deg, tilt_deg=0.0):
     none, error_deg = (0.0, 0.0), (pan_deg, tilt_deg)
-    return Subject(0.0, none, none, none, none, none, none, error_deg, error_deg, (20, 15), 0.1, (3.0, -1.0))
+    return Subject(0.0, none, none, none, none, none, error_deg, error_deg, (20, 15), 0.1, (3.0, -1.0))
 
 
 def test_cfc_is_the_leaders_speed_plus_a_share_of_the_gap():

@@ -67,6 +67,7 @@ def forecast_errors_px(path_px, times_s, horizon_s=0.15, noise_px=0.2, glitch_at
         track.observe(Sighting(time_s, tuple(seen_px), 30.0), rig)
         ahead = track.forecast(time_s + horizon_s + np.arange(3) * 0.04)[0]
         errors.append(math.dist(rig.optics.pixel(ahead, (0, 0)), path_px(time_s + horizon_s)))
+        track.learn(rig)
     return np.array(errors[len(errors) // 2 :])
 
 

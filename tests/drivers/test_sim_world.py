@@ -96,7 +96,8 @@ def test_the_backdrop_has_texture_and_moves_as_a_pinhole_says(head_deg, zoom):
     corners = cv2.goodFeaturesToTrack(first[20:-20, 20:-20], 60, 0.01, 10) + 20
     seen = cv2.calcOpticalFlowPyrLK(first, second, corners, None)[0][:, 0] + 0.5
     rays = np.array([view.optics.ray(corner + 0.5, zoom) for corner in corners[:, 0]]) @ head_axes(head_deg)
-    assert np.median(np.hypot(*(seen - view.optics.pixel(rays, moved_deg, zoom)).T)) < 0.25
+    expected = [view.optics.pixel(ray, moved_deg, zoom) for ray in rays]
+    assert np.median(np.hypot(*(seen - expected).T)) < 0.25
 
 
 def test_a_quick_pan_blurs_across_only():
@@ -111,3 +112,7 @@ def test_blank_shows_only_fresh_noise():
     first, second = (render(0, ZERO, ZERO, 1).astype(float) for _ in range(2))
     assert first[..., 0].std() == pytest.approx(3, rel=0.1)
     assert (first - second).std() == pytest.approx(3 * math.sqrt(2), rel=0.1)
+    assert (
+        cv2.phaseCorrelate(first[..., 0] - first[..., 0].mean(), second[..., 0] - second[..., 0].mean())[1]
+        < 0.1
+    )

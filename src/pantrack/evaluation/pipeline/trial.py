@@ -110,7 +110,7 @@ class _Trial:
         finally:
             child.stdin.close()
             playing.cancel()
-            await asyncio.wait([playing, ended])
+            await asyncio.gather(playing, ended, return_exceptions=True)
 
     async def warm_up(self) -> None:
         await asyncio.sleep(_WARM_S)
