@@ -5,6 +5,7 @@ import math
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pantrack.algorithms.axes import Pair
@@ -53,7 +54,8 @@ class Renderer:
         noise = _MID_GREY + view.settings.noise_levels * self._rng.standard_normal(
             6 * width * height, np.float32
         )
-        self._noise = np.clip(np.rint(noise), 0, 255).astype(np.uint8)  # each frame takes a random stretch
+        # Each row takes its own random stretch: one for the whole frame would be a pattern that slides about.
+        self._noise_rows = sliding_window_view(np.clip(np.rint(noise), 0, 255).astype(np.uint8), 3 * width)
 
     def render(self, world_s: float, angle_deg: Pair, velocity_dps: Pair, zoom: float) -> NDArray[np.uint8]:
         world, exposure_s = self._view.world, self._settings.exposure_s
@@ -82,8 +84,8 @@ class Renderer:
             )
             row = np.rint(_MID_GREY * gain).astype(np.uint8).repeat(3).reshape(1, -1, 3)
             picture = cv2.multiply(picture, cv2.repeat(row, len(picture), 1), scale=1 / _MID_GREY)
-        start = self._rng.integers(picture.size)
-        noise = self._noise[start : start + picture.size].reshape(picture.shape)
+        starts = self._rng.integers(len(self._noise_rows), size=len(picture))
+        noise = self._noise_rows[starts].reshape(picture.shape)
         return np.asarray(cv2.addWeighted(picture, 1, noise, 1, -_MID_GREY), np.uint8)
 
     def _backdrop(self, directions: Floats, zoom: float) -> Picture:
