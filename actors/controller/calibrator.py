@@ -18,7 +18,7 @@ import numpy as np
 from pantrack.actors.controller.route import COMMAND_LIFE_S, Place, Route
 from pantrack.actors.messages import Command, Flow, HeadStatus, Pose
 from pantrack.algorithms.axes import ZERO, Pair
-from pantrack.algorithms.calibration import moves
+from pantrack.algorithms.calibration import moves, refusals
 from pantrack.algorithms.calibration.fit import Fit, StillAxis, fit_sweep
 from pantrack.algorithms.calibration.lens import zoom_curve, zoom_stops
 from pantrack.algorithms.calibration.report import describe
@@ -38,10 +38,6 @@ _STAGES: dict[Stage, tuple[float, float, str]] = {  # the progress that each spa
     "lens": (0.85, 0.95, "Measuring the zoom"),
     "return": (0.95, 1.0, "Going back"),
 }
-_BLANK = (
-    "the picture has too little detail to measure: "
-    "point the camera at a still scene with texture, and check the focus, light and lens cap"
-)
 _MIN_QUALITY = 0.1
 _LOOK_FRAMES = 5
 _SILENCE_S = 2.5  # without a frame
@@ -63,13 +59,14 @@ class Calibrator:
     flow_s: float  # when the newest frame was captured
     trace: Trace = field(default_factory=Trace)
     stage: Stage = "look"
-    stage_s: float = 0.0  # when it began
+    stage_s: float = 0.0  # when it began, or the gauge step did
     wait_s: float = MAX_DELAY_S  # the video is no later than this
     rest_px: Pair = ZERO  # the shift before the move that is being watched
     seen_px: float = 0.0  # a shift of this much is a move, not shake or noise
     probed_px: float = 0.0
     blind_frames: int = 0
     size_deg: float = 0.0  # of the probe, the gauge step or the sweep
+    swept_s: float = 0.0  # when the sweep had taken up the slack
     fit: Fit | None = None
     speed_run: SpeedRun | None = None
     refusal: str = ""
@@ -99,7 +96,7 @@ class Calibrator:
                 self.pose = message
                 trace.poses.append((message.time_s, *message.angle_deg, message.zoom))
         elif trace.sights and message.size_px != trace.size_px:
-            self.refusal = self.refusal or "the picture changed size: calibrate again"
+            self.refusal = self.refusal or refusals.RESIZED
         else:
             self.flow_s, trace.size_px = message.capture_s, message.size_px
             if message.quality >= _MIN_QUALITY:
@@ -128,6 +125,8 @@ class Calibrator:
         if self.speed_run and (velocity_dps := self.speed_run.velocity_dps(self.pose.angle_deg, now_s)):
             self.route.origin, self.route.started_s = self._here(), now_s
             return Command(now_s, now_s + COMMAND_LIFE_S, velocity_dps=velocity_dps)
+        if self.stage == "gauge" and self.probed_px and self._moved_px() > self.seen_px:
+            self.wait_s = min(self.wait_s, now_s - self.stage_s)  # the step shows, so the video is no later
         route = self.route
         command = route.step(self.pose, now_s)
         begins, ends, _ = _STAGES[self.stage]
@@ -149,11 +148,11 @@ class Calibrator:
         if self.refusal:
             raise UserError(self.refusal)
         if now_s - self.flow_s > _SILENCE_S:
-            raise UserError("no pictures are arriving: check the camera and its cable")
+            raise UserError(refusals.NO_PICTURES)
         if self.stage == "lens" or (self.stage == "look" and self.route.ahead):
             self.blind_frames = 0  # zoomed in, a lens may well see nothing
         elif self.blind_frames > max(_MAX_BLIND_FRAMES, len(self.trace.sights)):
-            raise UserError(_BLANK)
+            raise UserError(refusals.BLANK)
 
     def _enter(self, stage: Stage, now_s: float, origin: Place, places: list[Place]) -> None:
         self.stage, self.stage_s = stage, now_s
@@ -170,7 +169,7 @@ class Calibrator:
         """Whether three frames have come that were exposed after the head reached a place on its route."""
         due_s = self.route.pauses_s[place][0] + self.wait_s
         if self.flow_s - max(due_s, self.trace.sights[-1][0]) > _SILENCE_S:
-            raise UserError(_BLANK)
+            raise UserError(refusals.BLANK)
         return len(self.trace.sights_between(due_s, math.inf)) >= 3
 
     def _mark_rest(self) -> None:
@@ -182,15 +181,12 @@ class Calibrator:
         if len(sights) >= _LOOK_FRAMES:
             shake_px = float(np.median(np.hypot(*np.diff(sights[:, 1:3], axis=0).T)))
             if shake_px > _MAX_SHAKE * self.trace.size_px[0]:
-                raise UserError(
-                    "the picture does not hold still while the head does: "
-                    "steady the mount, and point the camera at a still scene with texture"
-                )
+                raise UserError(refusals.SHAKY)
             self.seen_px = max(_SEEN_SHIFT * self.trace.size_px[0], 4 * shake_px)
             self._mark_rest()
             self._enter("probe", now_s, self.route.origin, [])
         elif self.blind_frames > _MAX_BLIND_FRAMES:
-            raise UserError(_BLANK)
+            raise UserError(refusals.BLANK)
 
     def _probe(self, now_s: float) -> Command:
         elapsed_s = now_s - self.stage_s
@@ -208,15 +204,13 @@ class Calibrator:
             return
         moved_px, width_px = self._moved_px(), self.trace.size_px[0]
         if moved_px < self.seen_px / 2 and self.size_deg >= moves.MAX_PROBE_DEG:
-            raise UserError(
-                f"the picture stayed still while the head reported turning {self.size_deg:.0f}°: check that "
-                "the motors have power, that the camera is on this head, and that its video is not frozen"
-            )
+            turn_deg = self.room.turn_deg(self.start.angle_deg, self.pose.angle_deg)
+            raise UserError(refusals.STILL_PICTURE if turn_deg > self.size_deg / 20 else refusals.STILL_HEAD)
         if len(self.route.pauses_s) == 1:
             self._mark_rest()
             self.probed_px = moved_px
             step_deg = moves.gauge_step_deg(self.size_deg, moved_px / width_px, self.route.abilities)
-            self.route.started_s = now_s
+            self.route.started_s = self.stage_s = now_s
             self.route.ahead.append(Place(self.room.away(self.size_deg + step_deg), 1.0, 0.2, _SETTLE_S))
             return
         before, after = (self.trace.angle_at(pause_s[1]) for pause_s in self.route.pauses_s)
@@ -240,10 +234,9 @@ class Calibrator:
     def _after_sweep(self, now_s: float) -> None:
         if not self._has_seen(-2):
             return
+        self.swept_s = self.route.pauses_s[0][1]
         try:
-            self.fit = fit_sweep(
-                self.trace, self.room.origin_deg, self.route.pauses_s[0][1], self.route.abilities
-            )
+            self.fit = fit_sweep(self.trace, self.room.origin_deg, self.swept_s, self.route.abilities)
         except StillAxis:
             if self.size_deg >= moves.MAX_SWEEP_DEG / 2 or now_s - self.began_s > _RETRY_BEFORE_S:
                 raise
@@ -258,10 +251,12 @@ class Calibrator:
             self._measure_lens(now_s)
 
     def _after_speeds(self, now_s: float) -> None:
-        assert self.fit and self.speed_run
+        assert self.speed_run
         if self._has_seen():
-            found = self.speed_run.measured(self.trace, self.fit.calibration)
-            self.fit, self.speed_run = replace(self.fit, calibration=found), None
+            # The driver knew its speeds poorly during the sweep. These long runs fix the delay better.
+            fit = fit_sweep(self.trace, self.room.origin_deg, self.swept_s, self.route.abilities)
+            found, seen_steps = self.speed_run.measured(self.trace, fit.calibration)
+            self.fit, self.speed_run = replace(fit, calibration=found, seen_steps=seen_steps), None
             self._measure_lens(now_s)
 
     def _measure_lens(self, now_s: float) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from pantrack.actors.messages import Command, Pose
 from pantrack.algorithms.axes import AXIS_NAMES, Pair
+from pantrack.algorithms.calibration import refusals
+from pantrack.algorithms.calibration.moves import grain_deg
 from pantrack.algorithms.control.abilities import HeadAbilities
 from pantrack.errors import UserError
 
@@ -64,19 +66,17 @@ class Route:
             self.origin, self.started_s, self.arrived_s = self.ahead.pop(0), now_s, None
 
     def _has_arrived(self, pose: Pose, goal: Place, late_s: float) -> bool:
-        for index, (axis, span_deg) in enumerate(zip(self.abilities.axes, self._span_deg(goal), strict=True)):
+        grain = grain_deg(self.abilities)
+        for index, span_deg in enumerate(self._span_deg(goal)):
             short_deg = abs(pose.angle_deg[index] - goal.angle_deg[index])
-            if short_deg <= 1.5 * axis.step_deg + 0.03 * abs(span_deg):
+            if short_deg <= 1.5 * grain + 0.03 * abs(span_deg):
                 continue
             if late_s < _LATE_S:
                 return False
             # Near enough will do, since the fit uses where the head went, not where it was sent.
-            if short_deg > max(abs(span_deg) / 2, 4 * axis.step_deg):
-                raise UserError(
-                    f"the head did not move: {AXIS_NAMES[index]} was sent to {goal.angle_deg[index]:.2f}° "
-                    f"and is at {pose.angle_deg[index]:.2f}°; "
-                    "check its power, and that no obstacle or keep-out zone is in the way"
-                )
+            moved_deg = abs(pose.angle_deg[index] - self.origin.angle_deg[index])
+            if moved_deg < abs(span_deg) / 4 and abs(span_deg) > 4 * grain:
+                raise UserError(f"in {AXIS_NAMES[index]}, {refusals.STILL_HEAD}")
         if abs(pose.zoom / goal.zoom - 1) <= _NEAR_ZOOM:
             return True
         if late_s > _LATE_ZOOM_S:

@@ -77,6 +77,13 @@ class Room:
         return 1 / max(abs(math.cos(math.radians(self.origin_deg[1]))), 1 / _MAX_PAN_STRETCH)
 
 
+def grain_deg(head: HeadAbilities) -> float:
+    """The least move that both axes can make. With speed steps, that is one command at the slowest."""
+    return max(
+        max(axis.step_deg, min(axis.speed_steps_dps, default=0) / head.command_rate_hz) for axis in head.axes
+    )
+
+
 def probe_deg(elapsed_s: float) -> float:
     return min(_FIRST_PROBE_DEG * math.pow(_PROBE_GROWTH, elapsed_s), MAX_PROBE_DEG)
 
@@ -84,11 +91,11 @@ def probe_deg(elapsed_s: float) -> float:
 def gauge_step_deg(probed_deg: float, moved_share: float, head: HeadAbilities) -> float:
     """A step that shows clearly. Slack may have hidden most of the probe, so it is at most twice that."""
     step_deg = probed_deg * min(2.0, _GAUGE_SHARE / max(moved_share, 1e-9))
-    return max(min(step_deg, MAX_PROBE_DEG / 2), 3 * max(axis.step_deg for axis in head.axes))
+    return max(min(step_deg, MAX_PROBE_DEG / 2), 3 * grain_deg(head))
 
 
 def sweep_deg(picture_width_deg: float, slack_deg: float, head: HeadAbilities) -> float:
-    size_deg = max(_SWEEP_SHARE * picture_width_deg, 6 * max(axis.step_deg for axis in head.axes))
+    size_deg = max(_SWEEP_SHARE * picture_width_deg, 6 * grain_deg(head))
     # A slow head makes a smaller sweep, not a longer one.
     size_deg = min(size_deg, max(min(map(_brisk_deg, head.axes)), size_deg / 4))
     return min(max(size_deg, 1.5 * slack_deg), MAX_SWEEP_DEG)

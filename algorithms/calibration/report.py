@@ -26,7 +26,7 @@ def describe(fit: Fit, head: HeadAbilities, trace: Trace) -> str:
     }
     tables = {"pan": found.pan_speeds_dps, "tilt": found.tilt_speeds_dps}
     if ranges := [f"{name} {table[0]:.3g} to {table[-1]:.3g}°/s" for name, table in tables.items() if table]:
-        lines["Speed steps"] = ", ".join(ranges)
+        lines["Speed steps"] = f"{', '.join(ranges)}; {fit.seen_steps} measured, the faster ones extrapolated"
     if head.max_zoom > 1:
         lens = (
             "{1:.1f}× at a reported {0:.1f}×".format(*found.zoom_curve[-1])

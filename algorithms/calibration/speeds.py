@@ -17,8 +17,9 @@ _MAX_SWING_DEG = 10.0  # each way
 _SWING_SHARE = 0.25  # of the picture's width
 _STEADY_S = 0.25
 _STEADY_FRAMES = 4
-_STEADY_PX = 10.0  # a slow step is watched until it has moved the picture this far,
+_STEADY_PX = 15.0  # a slow step is watched until it has moved the picture this far,
 _MAX_STEADY_S = 0.7  # or for this long
+_TREND_STEPS = 5  # fewer show no trend of their own
 _COMMANDS_TO_ACT = 2  # a new speed may wait this many command periods
 
 
@@ -82,20 +83,20 @@ class SpeedRun:
         self.legs.append(Leg(angle_deg, (velocity_dps[0], velocity_dps[1]), steady_s, steady_s + watch_s))
         return self.legs[-1].velocity_dps
 
-    def measured(self, trace: Trace, found: Calibration) -> Calibration:
-        """`found` with its speed tables. Steps too fast to watch keep their ratio to the last one seen."""
-        rates_dps = [self._rate_dps(leg, trace, found) for leg in self.legs]
-        tables = []
-        for index, axis in enumerate(self.head.axes):
-            table: list[float] = []
-            excess = 1.0
-            for step, listed_dps in enumerate(axis.speed_steps_dps):
-                rate_dps = rates_dps[step] if step < len(rates_dps) else None
-                if rate_dps is not None and rate_dps[index] > 0:
-                    excess = float(rate_dps[index]) / listed_dps
-                table.append(max([float(f"{listed_dps * excess:.4g}"), *table[-1:]]))
-            tables.append(tuple(table))
-        return replace(found, pan_speeds_dps=tables[0], tilt_speeds_dps=tables[1])
+    def measured(self, trace: Trace, found: Calibration) -> tuple[Calibration, int]:
+        """`found` with its speed tables, and how many steps were seen. The rest are extrapolated."""
+        seen_dps = {
+            step: rate_dps
+            for step, leg in enumerate(self.legs)
+            if (rate_dps := self._rate_dps(leg, trace, found)) is not None
+        }
+        pan_dps, tilt_dps = (
+            _whole_table(
+                axis.speed_steps_dps, {s: float(r[index]) for s, r in seen_dps.items() if r[index] > 0}
+            )
+            for index, axis in enumerate(self.head.axes)
+        )
+        return replace(found, pan_speeds_dps=pan_dps, tilt_speeds_dps=tilt_dps), len(seen_dps)
 
     def _rate_dps(self, leg: Leg, trace: Trace, found: Calibration) -> Floats | None:
         """The median slope over all pairs of frames, positive the way that the leg was sent."""
@@ -110,3 +111,20 @@ class SpeedRun:
         first, second = np.triu_indices(len(sights), 1)
         slopes = (angles_deg[second] - angles_deg[first]) / (sights[second, :1] - sights[first, :1])
         return np.asarray(np.median(slopes, axis=0) * np.sign(leg.velocity_dps))
+
+
+def _whole_table(listed_dps: tuple[float, ...], seen_dps: dict[int, float]) -> tuple[float, ...]:
+    """Go on from the steps that were seen as the list does, in equal amounts or in equal ratios.
+
+    Cameras come in all three kinds, so take the one that suits the seen steps best.
+    """
+    if not seen_dps:
+        return ()
+    every, steps, rates_dps = np.arange(len(listed_dps)), list(seen_dps), np.array(list(seen_dps.values()))
+    trends = [np.array(listed_dps)]
+    if len(steps) >= _TREND_STEPS:
+        trends.append(np.maximum(np.polyval(np.polyfit(steps, rates_dps, 1), every), rates_dps.min() / 2))
+        trends.append(np.exp(np.polyval(np.polyfit(steps, np.log(rates_dps), 1), every)))
+    trend_dps = min(trends, key=lambda trend: float(np.std(np.log(rates_dps / trend[steps]))))
+    table_dps = np.maximum.accumulate(trend_dps * np.interp(every, steps, rates_dps / trend_dps[steps]))
+    return tuple(float(f"{rate_dps:.4g}") for rate_dps in table_dps)

@@ -77,7 +77,7 @@ def excursion_deg(rig):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(16), *(pytest.param(n, marks=pytest.mark.slow) for n in range(16, 80))]
+    "seed", [*range(8), *(pytest.param(n, marks=pytest.mark.slow) for n in range(8, 80))]
 )
 def test_any_rig_is_measured_in_time_with_small_moves(seed):
     sim, start_deg = random_rig(seed)
@@ -93,7 +93,7 @@ def test_any_rig_is_measured_in_time_with_small_moves(seed):
     "scene",
     [
         {"world": "crossing", "fov_deg": 15, "roll_deg": 180, "noise_levels": 6},
-        {"world": "walker", "fov_deg": 100, "mirrored": True, "roll_deg": 90},
+        pytest.param({"world": "walker", "fov_deg": 100, "mirrored": True}, marks=pytest.mark.slow),
         {"world": "step", "fov_deg": 2, "delay_s": 1.0, "head": replace(FIXED_LENS, backlash_deg=0.1)},
         {"world": "meadow", "head": SimHeadSettings(max_zoom=8, start_zoom=3)},
     ],
@@ -293,3 +293,25 @@ def test_the_sudden_speed_just_uses_up_the_margin(base_dps, accel_dps2):
 def test_a_mistyped_table_is_refused_by_name(tables):
     with pytest.raises(UserError, match=f"^{next(iter(tables))} is"):
         Calibration(**tables)
+
+
+@pytest.mark.parametrize("even_steps", [False, True])
+def test_a_visca_cameras_speeds_and_lens_are_measured(even_steps):
+    head = SimHeadSettings(step_deg=1 / 14.4, max_speed_dps=300, accel_dps2=200, max_zoom=20)
+    rig = Rig(SimSettings(fov_deg=60, delay_s=0.2, head=head), device="visca:/dev/fake")
+    if even_steps:
+        rig.fake.speeds_dps = [tuple(3.33 * n for n in range(1, 25)), tuple(2.5 * n for n in range(1, 21))]
+    report = rig.calibrate()
+    assert report.outcome == "done", report.text
+    found = rig.found
+    assert found.fov_deg == pytest.approx(60, rel=0.03)
+    assert found.delay_s == pytest.approx(0.2, abs=0.006)
+    for table_dps, true_dps in zip(
+        (found.pan_speeds_dps, found.tilt_speeds_dps), rig.fake.speeds_dps, strict=True
+    ):
+        assert table_dps[:6] == pytest.approx(true_dps[:6], rel=0.04, abs=0.2)
+        assert table_dps == pytest.approx(true_dps, rel=0.15)
+    for reported, true in found.zoom_curve:
+        assert true == pytest.approx(rig.fake.magnification(0x4000 * math.log(reported, 20)), rel=0.02)
+    assert len(found.zoom_curve) > 5
+    assert excursion_deg(rig) < 20

@@ -2,15 +2,22 @@ import asyncio
 import signal
 import subprocess
 import sys
+import time
+from contextlib import asynccontextmanager
 
 import pytest
 from click.testing import CliRunner
 
+from pantrack.actors.events import Tick
 from pantrack.actors.messages import Status
+from pantrack.actors.sim.head import SimHead
+from pantrack.actors.sim.pty import make_pty
 from pantrack.cli import main
 from pantrack.config.loading import load, with_values
+from pantrack.drivers.heads.settings import PtuSettings
+from pantrack.drivers.sim.settings import SimHeadSettings
 from pantrack.launch import launch
-from support.bus import bus_dir, in_loop  # noqa: F401
+from support.bus import bus_dir, in_loop, until  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("bus_dir")
 
@@ -117,3 +124,42 @@ async def test_a_running_system_is_calibrated_into_a_new_file(tmp_path):
     assert process.returncode == 0, err
     assert load(path).calibration == status.calibration
     assert status.calibration.fov_deg == pytest.approx(12, rel=0.03)
+
+
+@asynccontextmanager
+async def grbl_head(path):
+    """A fake GRBL board on a pty. It forgets its position when the port is opened."""
+    head, pty = SimHead(SimHeadSettings(), PtuSettings(device=f"grbl:{path}")), make_pty(path)
+
+    head.fake.switches = True
+
+    def handle(event):
+        for output in head.handle(event, time.monotonic()):
+            pty.accept(output)
+
+    async def tick():
+        while True:
+            handle(Tick())
+            await asyncio.sleep(0.002)
+
+    tasks = [asyncio.create_task(work) for work in (pty.run(handle), tick())]
+    await until(path.exists)
+    yield
+    for task in tasks:
+        task.cancel()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [([], "add --home"), (["--zero"], "too little detail"), (["--home"], "too little detail")],
+)
+@in_loop
+async def test_a_head_with_no_zero_gets_as_far_as_the_picture_only_if_told_how(tmp_path, flags, reason):
+    path, port = tmp_path / "rig.toml", tmp_path / "grbl"
+    path.write_text('[sim]\nworld = "blank"\nnoise_levels = 0\nsize_px = [160, 120]\n')
+    async with grbl_head(port):
+        process = start("--camera", "sim", "--ptu", f"grbl:{port}", "--config", path, *flags)
+        _, err = await asyncio.to_thread(process.communicate)
+    assert process.returncode == 1
+    assert reason in err
