@@ -26,6 +26,9 @@ SNAPSHOT_S = 2.0  # a recording that starts in mid-run can be replayed from the 
 RETRY_S = (0.1, 1.0)  # the first and the longest wait before a device is tried again
 SAY_AGAIN_S = 30.0  # a fault that has stayed away this long is news again
 MAX_REQUESTS = 256
+# The way to a thread and back costs a fifth of a tracker's step, so steps that have kept well within one
+# frame's time, this many in a row, are spared it.
+QUICK_S, QUICK_STEPS = 0.02, 30
 
 # These two have started only when their device works; the others, as soon as they run.
 _PROOF_OF_START: dict[str, Callable[[Event], bool]] = {
@@ -35,7 +38,10 @@ _PROOF_OF_START: dict[str, Callable[[Event], bool]] = {
 
 
 class LiveRunner:
-    """The `slow` events are handled in a thread, so that they hold up nothing else in the process."""
+    """The `slow` events are handled in a thread, so that they hold up nothing else in the process.
+
+    If it may be `hasty`, because the head is not in this process, that is only while they really are slow.
+    """
 
     def __init__(
         self,
@@ -44,10 +50,12 @@ class LiveRunner:
         member: Member,
         state_folder: Path,
         slow: tuple[type[Event], ...] = (),
+        hasty: bool = False,
     ) -> None:
         self.actor, self.device, self.member = actor, device, member
         self.busy_since_s = math.inf  # when the step under way began
         self._slow, self._thread = slow, ThreadPoolExecutor(1, member.name)
+        self._hasty, self._quick_steps = hasty, 0
         self._inbox = Mailbox[Envelope | Asked | Event]()
         self._checkpoints = Checkpoints(state_folder, member.name)
         self._replayed = member.name in REPLAYED
@@ -112,9 +120,11 @@ class LiveRunner:
         assert isinstance(event, Event)
         if type(event) is Tick and now_s < actor.wake_s:
             return
-        self.busy_since_s = now_s
+        self.busy_since_s, slow = now_s, isinstance(event, self._slow)
+        if isinstance(item, Asked):  # it may bring another tracker, or a subject to learn
+            self._quick_steps = 0
         try:
-            if isinstance(event, self._slow):
+            if slow and not (self._hasty and self._quick_steps >= QUICK_STEPS):
                 outputs = await asyncio.wrap_future(self._thread.submit(actor.handle, event, now_s))
             else:
                 outputs = actor.handle(event, now_s)
@@ -129,7 +139,9 @@ class LiveRunner:
             self.busy_since_s = math.inf
         if type(event) is Tick and actor.wake_s <= now_s:
             raise RuntimeError(f"{member.name} did not move its wake time on")
-        member.slowest_step_s = max(member.slowest_step_s, time.monotonic() - now_s)
+        took_s = time.monotonic() - now_s
+        member.slowest_step_s = max(member.slowest_step_s, took_s)
+        self._quick_steps = self._quick_steps + slow if took_s < QUICK_S else 0
 
         if isinstance(item, Asked):
             source = member.republish(item.request)

@@ -1,6 +1,8 @@
 """Plain data into dataclasses and back, strictly: for messages, JSON bodies and the config file."""
 
 import dataclasses
+import itertools
+import operator
 import re
 import reprlib
 from collections.abc import Callable, Iterator
@@ -64,8 +66,8 @@ def _tuple_hook(kind: Any) -> Hook:
             raise _Wrong(value, f"give a list{f' of {count} values' if count else ''} in square brackets")
         try:
             if count is None:
-                return tuple([hooks[0](item, members[0]) for item in value])
-            return build([hook(*pair) for hook, *pair in zip(hooks, value, members, strict=True)])
+                return tuple(map(hooks[0], value, itertools.repeat(members[0])))
+            return build(map(operator.call, hooks, value, members))
         except _Wrong as error:
             raise ValueError(f"has an item that {error}") from None
 

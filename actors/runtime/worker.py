@@ -1,6 +1,7 @@
 """One child process: its actors and services, its heartbeat, and the order in which they stop."""
 
 import asyncio
+import gc
 import itertools
 import os
 import signal
@@ -76,12 +77,14 @@ class Worker:
             part = self._build(name)
             member = self._members[name] = Member(name, hub, self._report)
             if isinstance(part, Driven):
-                self._runners[name] = LiveRunner(part.actor, part.device, member, state_folder, part.slow)
-                jobs[name] = self._runners[name].run
-                if part.slow and "ptu" in self._names:
+                has_head = "ptu" in self._names
+                runner = LiveRunner(part.actor, part.device, member, state_folder, part.slow, not has_head)
+                self._runners[name], jobs[name] = runner, runner.run
+                if part.slow and has_head:
                     sys.setswitchinterval(0.0005)  # or its thread keeps the interpreter for 5 ms at a time
             else:
                 jobs[name] = partial(part, member)
+        gc.freeze()  # or each full collection would stall a frame to look through every imported module
         self._report(Built())
         if not self._runners:  # only now, because the others wait for its imports
             os.nice(SERVICE_NICENESS)

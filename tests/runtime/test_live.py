@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 import threading
+import time
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -18,7 +19,7 @@ from pantrack.actors.requests import GoTo, Resume, Stop
 from pantrack.actors.runtime import live
 from pantrack.actors.runtime.codec import TICK
 from pantrack.actors.runtime.link import Ready, Said, Saved
-from pantrack.actors.runtime.live import LiveRunner
+from pantrack.actors.runtime.live import QUICK_S, QUICK_STEPS, LiveRunner
 from pantrack.actors.runtime.topics import Snapshot
 from pantrack.errors import UserError
 from support.bus import in_loop, joined, until
@@ -69,8 +70,8 @@ class ToyPort:
 
 
 @asynccontextmanager
-async def running(actor, member, device=None, slow=()):
-    runner = LiveRunner(actor, device, member, member.sockets.directory.path / "state", slow)
+async def running(actor, member, device=None, slow=(), hasty=False):
+    runner = LiveRunner(actor, device, member, member.sockets.directory.path / "state", slow, hasty)
     task = asyncio.create_task(runner.run())
     await asyncio.sleep(0)
     yield
@@ -153,6 +154,36 @@ async def test_a_blocked_detector_does_not_hold_up_the_head_and_then_takes_the_n
             await until(lambda: len(taken) == 2)
     assert taken == [0, 20]
     assert detector.dropped >= 19
+
+
+@in_loop
+async def test_quick_steps_are_spared_the_thread_until_one_is_slow():
+    in_thread = {}
+
+    class Hesitant(Actor):
+        inputs = (Frame,)
+        wake_s = math.inf
+
+        def handle(self, event, now_s):
+            if isinstance(event, Shutdown):
+                return []
+            in_thread[event.frame_id] = threading.current_thread() is not threading.main_thread()
+            time.sleep(2 * QUICK_S * event.capture_s)
+            return []
+
+    async def handled_in_thread(slowly=False):
+        frame = Frame(len(in_thread), float(slowly), np.zeros((4, 4), np.uint8))
+        camera.publish(frame)
+        await until(lambda: frame.frame_id in in_thread)
+        return in_thread[frame.frame_id]
+
+    with joined("camera", "detector") as (camera, detector):
+        async with running(Hesitant(), detector, slow=(Frame,), hasty=True):
+            while await handled_in_thread():
+                pass
+            assert len(in_thread) > QUICK_STEPS
+            await handled_in_thread(slowly=True)
+            assert await handled_in_thread()
 
 
 @dataclass
