@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from pantrack.actors.messages import Command, Pose
-from pantrack.algorithms.axes import AXIS_NAMES, Pair
+from pantrack.algorithms.axes import AXIS_NAMES, ZERO, Pair
 from pantrack.algorithms.calibration import refusals
 from pantrack.algorithms.calibration.moves import grain_deg
 from pantrack.algorithms.control.abilities import HeadAbilities
@@ -33,6 +33,7 @@ class Route:
     started_s: float
     ahead: list[Place] = field(default_factory=list)
     arrived_s: float | None = None
+    reached_deg: Pair = ZERO  # the furthest that each axis has been from the origin
     pauses_s: list[Pair] = field(default_factory=list)  # when each began and ended
 
     def step(self, pose: Pose, now_s: float) -> Command:
@@ -57,6 +58,8 @@ class Route:
 
     def _advance(self, pose: Pose, now_s: float) -> None:
         goal = self.ahead[0]
+        (pan_deg, tilt_deg), reached_deg = self._span_deg(Place(pose.angle_deg, pose.zoom)), self.reached_deg
+        self.reached_deg = max(reached_deg[0], abs(pan_deg)), max(reached_deg[1], abs(tilt_deg))
         if self.arrived_s is None:
             late_s = now_s - self.started_s - self._move_s(goal)
             if late_s >= 0 and self._has_arrived(pose, goal, late_s):
@@ -64,6 +67,7 @@ class Route:
         if self.arrived_s is not None and now_s >= self.arrived_s + goal.pause_s:
             self.pauses_s.append((self.arrived_s, now_s))
             self.origin, self.started_s, self.arrived_s = self.ahead.pop(0), now_s, None
+            self.reached_deg = ZERO
 
     def _has_arrived(self, pose: Pose, goal: Place, late_s: float) -> bool:
         grain = grain_deg(self.abilities)
@@ -74,8 +78,7 @@ class Route:
             if late_s < _LATE_S:
                 return False
             # Near enough will do, since the fit uses where the head went, not where it was sent.
-            moved_deg = abs(pose.angle_deg[index] - self.origin.angle_deg[index])
-            if moved_deg < abs(span_deg) / 4 and abs(span_deg) > 4 * grain:
+            if self.reached_deg[index] < abs(span_deg) / 4 and abs(span_deg) > 4 * grain:
                 raise UserError(f"in {AXIS_NAMES[index]}, {refusals.STILL_HEAD}")
         if abs(pose.zoom / goal.zoom - 1) <= _NEAR_ZOOM:
             return True

@@ -217,7 +217,7 @@ def test_a_faulty_rig_gets_a_reason_and_no_numbers(faults, reason):
 
 
 def test_a_blank_wall_is_refused():
-    sim = replace(PLAIN, world="blank", size_px=(320, 240), fps=15, noise_levels=0)
+    sim = replace(PLAIN, world="blank", size_px=(320, 240), fps=15)
     assert "too little detail" in Rig(sim, real_eyes(sim)).calibrate().text
 
 
