@@ -35,8 +35,10 @@ TRANSITIONS: dict[Mode, dict[Cause, Mode]] = {
     "stopped": {"resume": "idle"},
 }
 
-WITH_SUBJECT: tuple[Mode, ...] = ("follow", "coast", "search")
+FOLLOWING: tuple[Mode, ...] = ("follow", "coast")
+WITH_SUBJECT: tuple[Mode, ...] = (*FOLLOWING, "search")
 LETS_SUBJECT_GO: tuple[Mode, ...] = ("home", "move", "calibrate")
+HALTED: tuple[Mode, ...] = ("paused", "stopped")
 
 WHY_BUSY: dict[Mode, str] = {
     "calibrate": "the head is calibrating: wait for that to end, or stop it",

@@ -1,26 +1,21 @@
 """One spell of following: from estimates to commands, through the chosen law."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 from pantrack.actors.controller.move import COMMAND_LIFE_S
 from pantrack.actors.messages import Command, Estimate
 from pantrack.actors.snapshots import CONVERTER
-from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.control import LAWS, SHOTS
 from pantrack.algorithms.control.law import Head, Law
 from pantrack.algorithms.control.settings import ControlSettings
 
 _CAUTIOUS_FOV_PER_S = 0.3  # the top speed until the picture has been seen to answer the head
-_STILL_FOV = 0.03  # a subject that stays within this share of the picture counts as still
 
 
 @dataclass
 class Following:
     law: Law
-    still_deg: Pair = (math.inf, math.inf)  # where the subject has stayed since `still_since_s`
-    still_since_s: float = 0.0
 
     def command(self, estimate: Estimate, head: Head, settings: ControlSettings, now_s: float) -> Command:
         subject = estimate.subject
@@ -36,12 +31,6 @@ class Following:
             frame_id=estimate.frame_id,
             capture_s=estimate.capture_s,
         )
-
-    def still_for_s(self, estimate: Estimate) -> float:
-        subject = estimate.subject
-        if math.dist(subject.angle_deg, self.still_deg) > _STILL_FOV * subject.fov_deg[0]:
-            self.still_deg, self.still_since_s = subject.angle_deg, subject.time_s
-        return subject.time_s - self.still_since_s
 
 
 def _law_to_plain(law: Law) -> list[Any]:

@@ -16,9 +16,12 @@ class Move:
     goal_deg: Pair
     progress_s: float  # when it last got nearer
     nearest_deg: float = math.inf
+    may_find_zero: bool = False  # the head's own homing is run only if the operator asked, and only once
 
     def step(self, head: HeadStatus, pose: Pose, now_s: float) -> Command | None:
         """The next command, or None once the move is over."""
+        if head.homing or head.referenced:
+            self.may_find_zero = False
         if head.homing:
             self.progress_s, self.nearest_deg = now_s, math.inf
         distance_deg = math.dist(pose.angle_deg, self.goal_deg)
@@ -28,5 +31,5 @@ class Move:
         if arrived or now_s - self.progress_s > _STALLED_S:
             return None
         if not head.referenced:
-            return Command(now_s, now_s + COMMAND_LIFE_S, find_reference=not head.homing)
+            return Command(now_s, now_s + COMMAND_LIFE_S, find_reference=self.may_find_zero)
         return Command(now_s, now_s + COMMAND_LIFE_S, self.goal_deg)

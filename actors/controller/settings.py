@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pantrack.algorithms.axes import Pair
 from pantrack.errors import require_range
 
+MAX_COAST_S = 10.0  # a prediction older than this says nothing
+
 
 @dataclass(frozen=True)
 class CycleSettings:
@@ -15,7 +17,7 @@ class CycleSettings:
     presets: dict[str, Pair] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        require_range("coast_s", self.coast_s, 0, 10)
+        require_range("coast_s", self.coast_s, 0, MAX_COAST_S)
         require_range("search_s", self.search_s, 0, 86400)
         if self.release_still_s is not None:
             require_range("release_still_s", self.release_still_s, 1, 86400)

@@ -54,7 +54,7 @@ class Ptu(Actor):
         self._servo: Servo | None = None
         self._trace: Trace | None = None
         self._expires_s = math.inf
-        self._jogging = False
+        self._jogging = self._paused = False
         self._dead_until_s = -math.inf  # commands dated before this are not obeyed
         self._unanswered: tuple[int, float, int] | None = None  # frame, capture time, orders sent before it
         self._told_no_zero = False
@@ -68,11 +68,10 @@ class Ptu(Actor):
             self._obey(event, now_s)
         elif isinstance(event, Request):
             self._serve(event, now_s)
-        elif not isinstance(event, Status):
+        elif isinstance(event, Status):
+            self._note_status(event, now_s)
+        else:
             self._connection.take(event, now_s)
-        elif event.calibration != self._calibration:
-            self._calibration = event.calibration
-            self._configure()
         self._hear_driver(now_s)  # before it steps, so that it never plans with a lost zero
         self._home_unasked(now_s)
         self._connection.step(now_s)
@@ -82,6 +81,14 @@ class Ptu(Actor):
         return out
 
     # Commands and requests
+
+    def _note_status(self, status: Status, now_s: float) -> None:
+        was_paused, self._paused = self._paused, status.mode == "paused"
+        if self._paused and not was_paused and self._head.homing:
+            self._halt(now_s)
+        if status.calibration != self._calibration:
+            self._calibration = status.calibration
+            self._configure()
 
     def _obey(self, command: Command, now_s: float) -> None:
         servo, mount = self._servo, self._mount
@@ -198,7 +205,7 @@ class Ptu(Actor):
         if state.referenced or not servo or self._head.homing:
             return
         if self._settings.auto_home and servo.abilities.can_home and not state.tried_homing:
-            if not (state.stopped or self._jogging):
+            if not (state.stopped or self._paused or self._jogging):
                 state.tried_homing = True
                 self._keep()
                 self._head.home(now_s)

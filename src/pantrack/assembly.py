@@ -42,7 +42,7 @@ def _controller(config: Config) -> Actor:
     cycle = config.cycle
     if config.acquire.enabled and cycle.release_still_s is None:
         cycle = replace(cycle, release_still_s=UNATTENDED_RELEASE_S)
-    return Controller(config.control, cycle, config.calibration)
+    return Controller(config.control, cycle, config.calibration, bool(config.bus.detector_host))
 
 
 def _ptu(config: Config) -> Actor:

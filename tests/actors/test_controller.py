@@ -8,7 +8,7 @@ import pytest
 
 from pantrack.actors.controller.cycle import TRANSITIONS
 from pantrack.actors.events import Save
-from pantrack.actors.messages import Detection, Mode, Notice, Status
+from pantrack.actors.messages import Mode, Notice, Status
 from pantrack.actors.requests import (
     DeletePreset,
     GoTo,
@@ -20,37 +20,13 @@ from pantrack.actors.requests import (
     SetShot,
     Stop,
 )
-from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.errors import UserError
-from support.loop import Loop
-
-
-def following(name="ramp", values=None, until_s=5, **options):
-    loop = Loop(name, values, **options)
-    loop.select()
-    loop.run_until(until_s)
-    assert loop.status.mode == "follow"
-    return loop
-
-
-def hide_subject(loop):
-    def develop(shot):
-        size_px = loop.config.sim.size_px
-        return [Detection(shot.frame_id, shot.capture_s, size_px, "ideal", 1, Box(0, 0, 9, 9))]
-
-    loop.camera.develop = develop
+from support.loop import Loop, following
 
 
 def modes(loop):
     return [mode for mode, _ in itertools.groupby(status.mode for status in loop.seen(Status))]
-
-
-def stays_still(loop):
-    loop.run_for(0.5)
-    before_deg = loop.angle_deg
-    loop.run_for(2)
-    return (loop.angle_deg == before_deg).all()
 
 
 def test_every_mode_has_a_row_and_can_be_stopped():
@@ -69,7 +45,7 @@ def test_nothing_moves_until_asked():
 def test_a_lost_subject_is_coasted_after_searched_for_and_given_up(law):
     loop = following(values={"control.law": law, "cycle.presets": {"Home": (3, 1)}}, until_s=8)
     lost_deg = loop.angle_deg
-    hide_subject(loop)
+    loop.hide_subject()
     loop.run_for(3)
     assert 3 < abs(loop.angle_deg - lost_deg)[0] < 2 * 5
     loop.run_for(10)
@@ -80,7 +56,7 @@ def test_a_lost_subject_is_coasted_after_searched_for_and_given_up(law):
 
 def test_going_home_can_be_turned_off():
     loop = following(values={"cycle.return_home": False, "cycle.search_s": 1})
-    hide_subject(loop)
+    loop.hide_subject()
     loop.run_for(5)
     assert modes(loop)[-2:] == ["search", "idle"]
     assert abs(loop.angle_deg[0]) > 10
@@ -88,7 +64,7 @@ def test_going_home_can_be_turned_off():
 
 def test_a_subject_that_comes_back_is_followed_again():
     loop = following()
-    hide_subject(loop)
+    loop.hide_subject()
     loop.run_for(3)
     del loop.camera.develop
     loop.run_until(11)
@@ -106,7 +82,7 @@ def test_a_still_subject_can_be_let_go():
 def test_halted_means_no_motion_and_keeps_the_subject(halt, go_on):
     loop = following()
     loop.send(halt)
-    assert stays_still(loop)
+    assert loop.stays_still()
     with pytest.raises(UserError, match=r"stopped|paused"):
         loop.send(Home())
     loop.send(go_on)
@@ -120,7 +96,7 @@ def test_a_pause_outlasts_a_stop():
         loop.send(request)
         loop.run_for(0.1)
     assert loop.status.mode == "paused"
-    assert stays_still(loop)
+    assert loop.stays_still()
 
 
 def test_a_stop_cancels_a_move():
@@ -128,7 +104,7 @@ def test_a_stop_cancels_a_move():
     for request in (GoTo("far"), Stop(), Resume()):
         loop.send(request)
         loop.run_for(0.3)
-    assert stays_still(loop)
+    assert loop.stays_still()
     assert 0 < loop.angle_deg[0] < 50
 
 
@@ -136,7 +112,7 @@ def test_a_jog_takes_the_head_and_it_stays_where_it_is_left():
     loop = following()
     start_deg = loop.angle_deg
     loop.send(Jog((0, 10)))
-    assert stays_still(loop)
+    assert loop.stays_still()
     assert loop.angle_deg[1] - start_deg[1] == pytest.approx(2.5, abs=0.5)
     assert loop.status.mode == "idle"
 
@@ -144,7 +120,7 @@ def test_a_jog_takes_the_head_and_it_stays_where_it_is_left():
 def test_releasing_stops_at_once():
     loop = following()
     loop.camera.subject_id = 0
-    assert stays_still(loop)
+    assert loop.stays_still()
     assert loop.status.mode == "idle"
 
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pantrack.actors.messages import Detection, Notice
+from pantrack.actors.controller.held import UNHEARD
+from pantrack.actors.messages import Detection, Notice, Status
 from pantrack.actors.ptu.port import stop_head
 from pantrack.actors.requests import Select
 from pantrack.actors.runtime import systemd
@@ -150,9 +151,12 @@ def _fresh_state_folder(bus_folder: Path, config: Config, names: Collection[str]
 
 
 async def _select_in_first_frame(client: BusClient, box: tuple[float, ...]) -> None:
-    with client.subscribe(Detection) as detections:
+    with client.subscribe(Detection) as detections, client.subscribe(Status) as statuses:
         try:
-            await asyncio.wait_for(detections.get(), FIRST_DETECTION_S)
+            async with asyncio.timeout(FIRST_DETECTION_S):
+                await detections.get()
+                while (await statuses.get()).message.released_id == UNHEARD:
+                    pass  # a subject chosen now would pass for an earlier run's
         except TimeoutError:
             raise UserError(
                 "--box needs a detector that gets frames: start that and the camera first"
