@@ -81,8 +81,11 @@ def encode(message: Message, sender: str, stamp: Stamp, jpeg: bytes | None = Non
     return [wire_topic(type(message), sender).encode(), msgpack.packb([stamp, data]), *buffers]
 
 
-def decode(parts: Sequence[Any]) -> Envelope:
-    """Raises ValueError for anything malformed, mistyped, not finite or too large."""
+def decode(parts: Sequence[Any], own_stamp: Stamp | None = None) -> Envelope:
+    """Raises ValueError for anything malformed, mistyped, not finite or too large.
+
+    A stamp that this process has just made needs no reading.
+    """
     topic, body, *buffers = parts
     topic = bytes(topic)
     if topic not in _WIRE_TOPICS:
@@ -92,7 +95,9 @@ def decode(parts: Sequence[Any]) -> Envelope:
     if len(buffers) != (kind is Frame):
         raise ValueError("wrong number of parts")
     message = _frame(parse(_FrameBody, data), buffers[0]) if kind is Frame else parse(kind, data)
-    return Envelope(message, topic.decode(), sender, *parse(Stamp, stamp), sum(map(len, parts)))
+    return Envelope(
+        message, topic.decode(), sender, *(own_stamp or parse(Stamp, stamp)), sum(map(len, parts))
+    )
 
 
 def unpack_list(body: Any, length: int, max_bytes: int = MAX_BODY_BYTES) -> list[Any]:

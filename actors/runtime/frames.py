@@ -24,10 +24,10 @@ class _Outlet:
         self._topics: set[bytes] = set()
 
     def watched(self) -> bool:
-        while readable(self.socket):
+        while not self.socket.closed and readable(self.socket):
             news = self.socket.recv()  # 1 for a topic's first subscriber, 0 when its last has left
             (self._topics.add if news[:1] == b"\x01" else self._topics.discard)(news[1:])
-        return bool(self._topics)
+        return bool(self._topics) and not self.socket.closed
 
 
 class FrameSender:

@@ -9,7 +9,7 @@ from typing import Any
 import zmq
 
 from pantrack.actors.messages import Frame
-from pantrack.actors.runtime.codec import Envelope, decode, wire_topic
+from pantrack.actors.runtime.codec import Envelope, Stamp, decode, wire_topic
 from pantrack.actors.runtime.sockets import FRAME_QUEUE, QUEUE, Channel, Reader, Sockets
 from pantrack.actors.runtime.topics import TOPICS
 
@@ -46,11 +46,11 @@ class Hub:
                 if reader and not reader.socket.closed:
                     reader.set(zmq.UNSUBSCRIBE, topic)
 
-    def deliver(self, parts: Sequence[Any]) -> None:
+    def deliver(self, parts: Sequence[Any], own_stamp: Stamp | None = None) -> None:
         """A message from this process is checked like any other, so placement changes no behaviour."""
         if listeners := self._listeners.get(bytes(parts[0])):
             try:
-                envelope = decode(parts)
+                envelope = decode(parts, own_stamp)
             except ValueError:
                 for listener in listeners:
                     listener.reject()

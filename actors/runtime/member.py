@@ -67,11 +67,12 @@ class Member(BusClient):
         self._steps.clear()
         parts = encode(message, self.name, stamp)
         if isinstance(message, Frame):
-            self._frames.send(message, stamp, parts)
+            self.hub.deliver(parts, stamp)  # a detector in this process has its turn before the viewers
+            asyncio.get_running_loop().call_soon(self._frames.send, message, stamp, parts)
         else:
             self._out.send(parts[0], _MORE)
             self._out.send(parts[1])
-        self.hub.deliver(parts)
+            self.hub.deliver(parts, stamp)
         if isinstance(message, Notice):
             self.report(Said(message))  # a subscriber may not have joined yet; the terminal must hear
         return stamp
