@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,16 @@ os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def bus_dir(monkeypatch):
+    """A bus folder with a name short enough for sockets, and a config folder that is not the user's."""
+    with tempfile.TemporaryDirectory(prefix="pantrack-test-", dir="/tmp") as folder:
+        monkeypatch.setenv("PANTRACK_BUS", f"{folder}/bus")
+        monkeypatch.setenv("XDG_CONFIG_HOME", f"{folder}/config")
+        monkeypatch.setenv("XDG_STATE_HOME", f"{folder}/state")
+        yield Path(folder, "bus")
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import pytest
 from pantrack.actors.console.settings import DEFAULT_PORT, ConsoleSettings
 from pantrack.actors.requests import Stop
 from pantrack.errors import UserError
-from support.bus import bus_dir, in_loop  # noqa: F401
+from support.bus import in_loop
 from support.console import console
 
 pytestmark = pytest.mark.usefixtures("bus_dir")

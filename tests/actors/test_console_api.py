@@ -14,7 +14,7 @@ from pantrack.actors.messages import CalibrationReport, Written
 from pantrack.actors.requests import GoTo, Home, Jog, Select, SetLimits, Stop
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.optics import Optics, direction_of
-from support.bus import bus_dir, in_loop, until  # noqa: F401
+from support.bus import in_loop, until
 from support.console import AXIS, HEAD, NOTHING, STATUS, console
 
 pytestmark = pytest.mark.usefixtures("bus_dir")

@@ -12,7 +12,7 @@ import pytest
 from pantrack.actors.console import feed
 from pantrack.actors.messages import Frame
 from pantrack.algorithms.boxes import Box
-from support.bus import bus_dir, in_loop, until  # noqa: F401
+from support.bus import in_loop, until
 from support.console import NOTHING, console
 
 pytestmark = pytest.mark.usefixtures("bus_dir")

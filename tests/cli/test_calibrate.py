@@ -17,7 +17,7 @@ from pantrack.config.loading import load, with_values
 from pantrack.drivers.heads.settings import PtuSettings
 from pantrack.drivers.sim.settings import SimHeadSettings
 from pantrack.launch import launch
-from support.bus import bus_dir, in_loop, until  # noqa: F401
+from support.bus import in_loop, until
 
 pytestmark = pytest.mark.usefixtures("bus_dir")
 

@@ -16,7 +16,6 @@ from pantrack.actors.runtime.settings import BusSettings
 from pantrack.cli import main
 from pantrack.doctor import cameras, examination, speed
 from pantrack.drivers.video import writing_video
-from support.bus import bus_dir  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("bus_dir")
 

@@ -5,7 +5,6 @@ import pytest
 from click.testing import CliRunner
 
 from pantrack.cli import main
-from support.bus import bus_dir  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("bus_dir")
 

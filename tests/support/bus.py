@@ -1,27 +1,13 @@
-"""A private bus for each test. Import the fixture: `from support.bus import bus_dir`."""
+"""Members of a real bus, and waiting on them."""
 
 import asyncio
 import functools
-import tempfile
 from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
-
-import pytest
 
 from pantrack.actors.runtime.hub import Hub
 from pantrack.actors.runtime.member import Member
 from pantrack.actors.runtime.settings import BusSettings
 from pantrack.actors.runtime.sockets import Sockets
-
-
-@pytest.fixture
-def bus_dir(monkeypatch):
-    """A bus folder with a name short enough for sockets, and a config folder that is not the user's."""
-    with tempfile.TemporaryDirectory(prefix="pantrack-test-", dir="/tmp") as folder:
-        monkeypatch.setenv("PANTRACK_BUS", f"{folder}/bus")
-        monkeypatch.setenv("XDG_CONFIG_HOME", f"{folder}/config")
-        monkeypatch.setenv("XDG_STATE_HOME", f"{folder}/state")
-        yield Path(folder, "bus")
 
 
 def in_loop(test):
