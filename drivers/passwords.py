@@ -2,11 +2,16 @@
 
 import re
 
-# Up to the last @, since people type passwords with @ and / unescaped.
-_LOGIN = re.compile(r"(://[^\s:/]*:)\S*@")
-_PARAMETER = re.compile(r"(?i)([?&;_](?:pass|passwd|password|pwd|loginpas|token|key|auth|secret)=)[^\s&]*")
+# Up to the last @, since people type passwords with @, / and spaces unescaped. A path keeps one slash of two.
+_LOGIN = re.compile(r"(://?[^\s:/]*:).*?@(?:\S*@)?")
+_LOGIN_WITHOUT_SCHEME = re.compile(r"(?<!\S)([^\s:/]+:)(?!/|\w+:/)\S+@")
+_PARAMETER = re.compile(
+    r"(?i)((?:[?&;_](?:pass|passwd|password|pwd|loginpas|token|key|auth|secret)|\buser-pw)=)[^\s&]*"
+)
 
 
 def hide_passwords(text: str) -> str:
     """The text with the password of each address in it replaced by stars."""
-    return _PARAMETER.sub(r"\1***", _LOGIN.sub(r"\1***@", text))
+    for login in (_LOGIN, _LOGIN_WITHOUT_SCHEME):
+        text = login.sub(r"\1***@", text)
+    return _PARAMETER.sub(r"\1***", text)

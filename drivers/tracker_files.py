@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.algorithms.trackers.base import Tracker, TrackerAssets
 from pantrack.algorithms.trackers.settings import TrackerSettings
+from pantrack.drivers.files import data_folder
 from pantrack.errors import UserError
 
 COLOR_NAMES_SHAPE = (32768, 11)  # 32 levels of each primary, by the eleven basic colour terms
@@ -30,8 +31,7 @@ def load_assets(settings: TrackerSettings) -> TrackerAssets:
 
 def user_selector_path() -> Path:
     """Where `pantrack bench correlation` keeps the network that it trained on this computer."""
-    data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    return Path(data_home, "pantrack", "correlation-selector.json")
+    return data_folder() / "correlation-selector.json"
 
 
 def _read_selector() -> str:

@@ -90,10 +90,6 @@ class BusDirectory:
         raise UserError(f"pantrack is already running on the bus in {self.path}: stop it, or {_FIX}")
 
 
-def config_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "pantrack")
-
-
 def _open(path: Path, flags: int, held: ExitStack) -> int:
     descriptor = os.open(path, flags, 0o600)
     held.callback(os.close, descriptor)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import zmq.auth
 
-from pantrack.actors.runtime.directory import config_folder
 from pantrack.actors.runtime.settings import BusSettings
+from pantrack.drivers.files import config_folder
 from pantrack.errors import UserError
 
 HOSTS = ("main", "detector")

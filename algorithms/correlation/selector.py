@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pantrack.algorithms.correlation.metrics import Plane, standard_direct, standard_fft
+from pantrack.algorithms.kalman import Floats
 from pantrack.errors import UserError
-
-Floats = NDArray[np.float64]
 
 FORMAT_VERSION = 1
 HIDDEN_NEURONS = 20

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pantrack.algorithms.correlation.selector import HIDDEN_NEURONS, Floats, Selector
+from pantrack.algorithms.correlation.selector import HIDDEN_NEURONS, Selector
+from pantrack.algorithms.kalman import Floats
 
 Objective = Callable[[Floats], tuple[float, Floats]]  # weights -> error and its gradient
 

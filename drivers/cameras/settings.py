@@ -15,6 +15,8 @@ class CameraSettings:
     pipeline: str = ""  # for `jetson`: GStreamer elements to use in place of the ribbon camera's
 
     def __post_init__(self) -> None:
+        source = self.source.strip()
+        object.__setattr__(self, "source", "sim" if source.lower() == "sim" else source)
         for side_px in self.size_px or ():
             require_range("size_px", side_px, 32, 4096)
         if self.fps is not None:

@@ -8,6 +8,11 @@ class UserError(ValueError):
     """Bad input or a device fault. The message is one line: the cause, then the fix."""
 
 
+def printable(text: str) -> str:
+    """Text from a device or a file, with nothing in it that a terminal would obey."""
+    return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)
+
+
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """Finish an error about a wrong name: the nearest right one, or else all of them."""
     names = list(known)

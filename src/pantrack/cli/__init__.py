@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
-from pantrack.errors import UserError
+from pantrack.cli.params import with_box_joined
+from pantrack.drivers.passwords import hide_passwords
+from pantrack.errors import UserError, printable
 
 # On work this small, library threads only spin. Set before any command imports numpy or OpenCV.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -29,18 +31,21 @@ class LazyGroup(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, _, rest = super().resolve_command(ctx, args)
-        return name, pkgutil.resolve_name(f"pantrack.cli.{self.table[name][0]}") if name else None, rest
+        command = pkgutil.resolve_name(f"pantrack.cli.{self.table[name][0]}") if name else None
+        return name, command, with_box_joined(rest)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except UserError as error:
-            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # the reader has seen enough, and click ends quietly
+        except (UserError, OSError) as error:  # a disk can fill up under any command
+            raise click.ClickException(printable(hide_passwords(str(error)))) from error
 
 
 @click.group(
     cls=LazyGroup,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "token_normalize_func": str.lower},
     table={
         "demo": ("demo:demo", "Follow a subject in a simulated world, with no hardware."),
         "run": ("run:run", "Follow a subject with a camera and a head."),

@@ -1,7 +1,8 @@
 """`pantrack bench control`: the four laws side by side."""
 
 import json
-from concurrent.futures import ProcessPoolExecutor, as_completed
+import signal
+from multiprocessing import Pool
 from pathlib import Path
 
 import click
@@ -10,7 +11,8 @@ from rich.console import Console
 from rich.table import Table
 
 from pantrack.algorithms.control import LAWS
-from pantrack.cli.plotting import require_matplotlib
+from pantrack.cli.params import PATH
+from pantrack.cli.plotting import check_plot
 from pantrack.cli.progress import progress_bar
 from pantrack.evaluation.control.comparison import COMPARED, HEADLINE, Entry, enter, headline_px
 from pantrack.evaluation.control.hindsight import hindsight_px
@@ -49,9 +51,7 @@ from pantrack.evaluation.control.simulation import IDEAL_NOISE_PX
 )
 @click.option("--jobs", type=click.IntRange(1, 256), help="Processes to use.  [default: one for each core]")
 @click.option("--json", "as_json", is_flag=True, help="Print every run's scores as JSON.")
-@click.option(
-    "--plot", type=click.Path(path_type=Path), metavar="F.png", help="Plot the errors, one file a delay."
-)
+@click.option("--plot", type=PATH, metavar="F.png", help="Plot the errors, one file a delay.")
 def control(
     delays_s: tuple[float, ...],
     seeds: int,
@@ -63,17 +63,16 @@ def control(
 ) -> None:
     """Compare the control laws in virtual time, on a head of 60°/s and 200°/s². It takes some minutes."""
     if plot:
-        require_matplotlib(plot)
+        check_plot(plot)
     delays_s = tuple(dict.fromkeys(delays_s))
-    with ProcessPoolExecutor(jobs) as pool:
-        futures = [
-            pool.submit(enter, law, delay_s, noise_px, seeds, trials)
+    # Ctrl-C is this process's to handle: leaving the pool ends the workers.
+    with Pool(jobs, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool, progress_bar() as progress:
+        pending = [
+            pool.apply_async(enter, (law, delay_s, noise_px, seeds, trials))
             for delay_s in delays_s
             for law in LAWS.paths
         ]
-        with progress_bar() as progress:
-            list(progress.track(as_completed(futures), len(futures), description="laws and delays"))
-    entries = [future.result() for future in futures]
+        entries = [result.get() for result in progress.track(pending, description="laws and delays")]
     headlines_px = {law: headline_px([entry for entry in entries if entry.law == law]) for law in LAWS.paths}
     headlines_px["hindsight"] = hindsight_px(delays_s, noise_px, seeds)
     if as_json:

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from pantrack.algorithms.correlation.selector import Selector, pattern
+from pantrack.cli.params import PATH
 from pantrack.cli.progress import progress_bar
 from pantrack.drivers.files import replacing
 from pantrack.drivers.tracker_files import user_selector_path
@@ -32,9 +33,7 @@ from pantrack.evaluation.correlation_timing import (
     show_default=True,
     help="How many sizes to train on. A third as many others test the result.",
 )
-@click.option(
-    "--out", type=click.Path(path_type=Path), help="Save the network here, where `edge` will not look."
-)
+@click.option("--out", type=PATH, help="Save the network here, where `edge` will not look.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def correlation(count: int, out: Path | None, as_json: bool) -> None:
     """Time direct and FFT correlation, and train the network that picks between them.

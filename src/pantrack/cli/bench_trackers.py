@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -12,6 +11,7 @@ from rich.console import Console
 
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.algorithms.trackers.settings import TrackerSettings
+from pantrack.cli.plotting import NO_MATPLOTLIB, can_plot
 from pantrack.cli.progress import progress_bar
 from pantrack.drivers.files import replacing
 from pantrack.errors import UserError
@@ -94,8 +94,8 @@ def trackers(
 
 
 def _save_plots(results: Results, clips: list[Clip], out: Path) -> None:
-    if not find_spec("matplotlib"):
-        click.echo("No plots: they need matplotlib, which `pip install 'pantrack[plot]'` adds.", err=True)
+    if not can_plot():
+        click.echo(f"Warning: {NO_MATPLOTLIB}", err=True)
         return
     from pantrack.evaluation.tracking import plots
 

@@ -9,17 +9,16 @@ from typing import Any
 import click
 
 from pantrack.actors.messages import Detection
-from pantrack.actors.requests import Select
+from pantrack.actors.requests import SELECT_S, Select
 from pantrack.actors.runtime.client import BusClient
 from pantrack.algorithms.boxes import Box
 from pantrack.cli.demo_view import Dashboard, filming
 from pantrack.cli.options import FOLLOWING, configure, flags
+from pantrack.cli.params import PATH
 from pantrack.config import Config
 from pantrack.drivers.sim.world.view import View
 from pantrack.errors import require_range
-from pantrack.launch import SELECT_S, launch, run_until_signal
-
-PATH = click.Path(path_type=Path, readable=False)
+from pantrack.launch import launch, run_until_signal
 
 
 @click.command()

@@ -9,6 +9,7 @@ import click
 from pantrack.cli.options import config_option, configure, flags
 from pantrack.doctor.examination import examine
 from pantrack.drivers.passwords import hide_passwords
+from pantrack.errors import printable
 
 _COLORS = {"ok": "green", "note": None, "warning": "yellow", "fault": "red"}
 
@@ -26,8 +27,7 @@ def doctor(config_path: Path | None, **given: Any) -> None:
     for heading, finding in examine(lambda: configure(config_path, **given)):
         if heading != shown:
             click.secho(shown := heading, bold=True)
-        # A USB device names itself.
-        text = "".join(char if char.isprintable() else "?" for char in hide_passwords(finding.text))
+        text = printable(hide_passwords(finding.text))  # a USB device names itself
         click.echo(f"  {click.style(f'{finding.level:<7}', fg=_COLORS[finding.level])}  {text}")
         counts[finding.level] += 1
     click.echo(f"Faults: {counts['fault']}. Warnings: {counts['warning']}.")

@@ -10,6 +10,7 @@ import click
 from pantrack.actors.runtime.settings import BusSettings
 from pantrack.algorithms.control import LAWS, SHOTS
 from pantrack.algorithms.trackers import TRACKERS
+from pantrack.cli.params import PATH
 from pantrack.config import Config
 from pantrack.config.loading import default_path, load, with_values
 from pantrack.config.store import Store
@@ -48,7 +49,7 @@ FOLLOWING = ("tracker", "weights", "controller", "shot", "record", "listen", "no
 config_option = click.option(
     "--config",
     "config_path",
-    type=click.Path(path_type=Path, readable=False),
+    type=PATH,
     metavar="F.toml",
     help="Settings are read from it and saved to it.  [default: ~/.config/pantrack/config.toml]",
 )
@@ -67,19 +68,27 @@ def flags(*names: str) -> Callable[[Function], Function]:
 
 def overridden(config: Config, **given: Any) -> Config:
     given["no_console"] = False if given.get("no_console") else None
-    return with_values(config, {_FLAGS[name][0]: value for name, value in given.items()})
+    config = with_values(config, {_FLAGS[name][0]: value for name, value in given.items()})
+    law, shot = config.control.law, config.control.shot
+    if given.get("shot") and shot != "tight" and law != "predictive":
+        raise UserError(f"{law} has no {shot} shot: leave --shot out, or give --controller predictive")
+    return config
 
 
 def configure(path: Path | None, must_exist: bool = True, **given: Any) -> tuple[Config, Store | None]:
     """The flags over the file, and where to save settings.
 
-    A simulated camera leaves the default file alone: that describes a real rig.
+    The default file describes a real rig, so a simulated camera does not read it, and what is set on a
+    simulated head is not saved in it.
     """
     store: Store | None = None
     config = overridden(Config(), **given)
     if path or config.camera.source != "sim":
         store = Store(path or default_path())
-        config = overridden(load(store.path, must_exist and path is not None), **given)
+        saved = load(store.path, must_exist and path is not None)
+        config = overridden(saved, **given)
+        if not path and config.ptu.head == "loopback" and saved.ptu.head not in ("", "loopback"):
+            store = None
     if config.camera.source == "sim" and config.calibration.fov_deg is None:
         config = replace(config, calibration=replace(config.calibration, fov_deg=config.sim.fov_deg))
     return config, store

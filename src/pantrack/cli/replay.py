@@ -10,6 +10,7 @@ import click
 
 from pantrack.actors.recording.file import RecordingReader
 from pantrack.cli.options import flags, overridden
+from pantrack.cli.params import PATH
 from pantrack.cli.progress import progress_bar
 from pantrack.config.loading import from_data, with_values
 from pantrack.errors import UserError
@@ -18,7 +19,7 @@ from pantrack.evaluation.replay.differences import TopicDifferences
 
 
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path, readable=False), metavar="F.mcap")
+@click.argument("path", type=PATH, metavar="F.mcap")
 @flags("tracker", "weights", "controller", "shot")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def replay(path: Path, as_json: bool, **given: str | None) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from pantrack.actors import requests
-from pantrack.actors.requests import JOG_HOLD_S, Request
+from pantrack.actors.requests import JOG_HOLD_S, SELECT_S, Request
 from pantrack.actors.runtime.client import BusClient
 from pantrack.actors.runtime.settings import BusSettings
 from pantrack.algorithms.axes import ZERO
@@ -16,7 +16,6 @@ from pantrack.cli.options import config_option, find_bus
 from pantrack.cli.params import BOX, Numbers
 from pantrack.errors import require_range
 
-SELECT_S = 10.0  # a Pi needs seconds to start a network
 MAX_JOG_S = 60.0
 _NEGATIVE_NUMBERS = {"ignore_unknown_options": True}  # or click would take -5,0 for an option
 _RANGE = Numbers("LOW,HIGH")

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from pantrack.cli.options import flags, overridden
-from pantrack.cli.plotting import require_matplotlib
+from pantrack.cli.params import PATH
+from pantrack.cli.plotting import check_plot
 from pantrack.config import Config
 from pantrack.evaluation.control.scenarios import SCENARIOS, find_scenario
 from pantrack.evaluation.control.scores import Curves, score
@@ -25,9 +26,7 @@ _LIST = "\b\nScenarios:\n" + "\n".join(f"  {name:12} {each.summary}" for name, e
 @click.option("--uncalibrated", is_flag=True, help="Tell the actors only the field of view.")
 @click.option("--ideal", is_flag=True, help="No pictures and no tracker: control alone, and much faster.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option(
-    "--plot", type=click.Path(path_type=Path), metavar="F.png", help="Plot position, velocity and error."
-)
+@click.option("--plot", type=PATH, metavar="F.png", help="Plot position, velocity and error.")
 def simulate(
     name: str,
     seed: int,
@@ -43,7 +42,7 @@ def simulate(
     scenario = find_scenario(name)
     config = scenario.config(overridden(Config(), **given), seed, delay_s, zoom, calibrated=not uncalibrated)
     if plot:
-        require_matplotlib(plot)
+        check_plot(plot)
     simulation = scenario.play(config, ideal)
     scores = score(simulation, scenario.still)
     if as_json:

@@ -21,6 +21,7 @@ from pantrack.actors.runtime.client import BusClient
 from pantrack.actors.runtime.codec import Envelope, plain
 from pantrack.actors.runtime.topics import TOPICS, Snapshot
 from pantrack.cli.options import config_option, find_bus
+from pantrack.cli.params import PATH
 from pantrack.errors import UserError, suggest
 from pantrack.launch import run_until_signal
 
@@ -32,7 +33,7 @@ _REPORT_EVERY_S = 1.0
 @click.argument("topics", nargs=-1, metavar="[TOPIC]...")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
 @click.option("--stats", is_flag=True, help="Rates, sizes, ages and drops, and the time each hop takes.")
-@click.option("--record", type=click.Path(path_type=Path), metavar="F.mcap", help="Record everything.")
+@click.option("--record", type=PATH, metavar="F.mcap", help="Record everything.")
 @click.option("--seconds", type=click.FloatRange(0, 1e9), metavar="S", help="Stop after this long.")
 @config_option
 def tap(

@@ -17,14 +17,13 @@ from pantrack.algorithms.overlay import annotate, annotated_size
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.algorithms.trackers.base import Tracker, TrackResult
 from pantrack.algorithms.trackers.settings import EdgeSettings, EdgeVariant, TrackerSettings
-from pantrack.cli.params import BOX
+from pantrack.cli.params import BOX, PATH
 from pantrack.cli.progress import progress_bar
 from pantrack.drivers.files import replacing
 from pantrack.drivers.tracker_files import build_tracker
 from pantrack.drivers.video import Frame, Video, open_video, writing_video
 from pantrack.errors import UserError
 
-PATH = click.Path(path_type=Path, readable=False)  # the drivers check paths, and say more when one is wrong
 COUNT_TOLERANCE = 0.02  # some containers only estimate their number of frames
 
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pantrack.actors.runtime.directory import config_folder
 from pantrack.actors.runtime.validation import parse, plain
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.config import VERSION, Config
+from pantrack.drivers.files import config_folder
 from pantrack.drivers.passwords import hide_passwords
 from pantrack.errors import UserError
 

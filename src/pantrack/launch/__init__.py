@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from pantrack.actors.controller.held import UNHEARD
 from pantrack.actors.messages import Detection, Notice, Status
 from pantrack.actors.ptu.port import stop_head
-from pantrack.actors.requests import Select
+from pantrack.actors.requests import SELECT_S, Select
 from pantrack.actors.runtime import systemd
 from pantrack.actors.runtime.checkpoints import checkpoint_path
 from pantrack.actors.runtime.client import BusClient
@@ -25,13 +25,12 @@ from pantrack.config import Config
 from pantrack.config.loading import from_data, put, shareable
 from pantrack.config.store import Store
 from pantrack.drivers.heads import HEADS
-from pantrack.errors import UserError
+from pantrack.errors import UserError, printable
 from pantrack.launch.placement import place
 
 Result = TypeVar("Result")
 
 FIRST_DETECTION_S = 10.0
-SELECT_S = 10.0  # a Pi needs seconds to start a network
 
 
 @dataclass
@@ -67,7 +66,7 @@ class System:
 
 
 def print_notice(notice: Notice) -> None:
-    text = "".join(char if char.isprintable() or char == "\n" else "?" for char in notice.text)
+    text = printable(notice.text)
     with suppress(OSError):  # the terminal may have gone, and supervision must not go with it
         print(text if notice.level == "info" else f"{notice.level.title()}: {text}", file=sys.stderr)
 

@@ -102,6 +102,6 @@ SCENARIOS = {
 
 
 def find_scenario(name: str) -> Scenario:
-    if scenario := SCENARIOS.get(name.strip().lower()):
+    if scenario := SCENARIOS.get(name.strip().lower().replace("_", "-")):
         return scenario
     raise UserError(f"unknown scenario {name!r}: {suggest(name, SCENARIOS)}")

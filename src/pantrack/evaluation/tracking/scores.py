@@ -7,10 +7,10 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pantrack.algorithms.kalman import Floats
 from pantrack.evaluation.tracking.one_pass import Trace
 from pantrack.evaluation.tracking.truth import Boxes
 
-Floats = NDArray[np.float64]
 Average = Callable[[Sequence[float]], float]
 
 OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
