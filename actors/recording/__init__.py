@@ -1,1 +1,1 @@
-"""Recording the bus to MCAP files, and replaying them."""
+"""Recording the bus to MCAP files and clips, and measuring its traffic."""

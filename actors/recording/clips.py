@@ -1,7 +1,6 @@
 """One video for each visit."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,15 +14,15 @@ _MAX_GAP_S = 1.0  # a stream that stalls for longer is not padded out
 _POLL_S = 0.5
 
 
-async def film_visit(client: BusClient, shelf: Shelf, is_visiting: Callable[[], bool]) -> Path | None:
-    """Film until the visit ends. A clip that is cancelled is still finished and kept."""
+async def film_visit(client: BusClient, shelf: Shelf, over: asyncio.Event) -> Path | None:
+    """Film until the visit is over. A clip that is cancelled is still finished and kept."""
     from pantrack.algorithms.features.patch import as_bgr
     from pantrack.drivers.video import writing_video
 
     path, write, due_s, first = shelf.new_path("visit", ".mp4"), None, 0.0, None
     with ExitStack() as held, client.subscribe(Frame) as frames:
         try:
-            while is_visiting() and _draft_bytes(path) < _MAX_SHARE * shelf.cap_bytes:
+            while not over.is_set() and _draft_bytes(shelf, path) < _MAX_SHARE * shelf.cap_bytes:
                 try:
                     frame: Frame = (await asyncio.wait_for(frames.get(), _POLL_S)).message
                 except TimeoutError:
@@ -43,5 +42,5 @@ async def film_visit(client: BusClient, shelf: Shelf, is_visiting: Callable[[], 
     return path if write else None
 
 
-def _draft_bytes(path: Path) -> int:
-    return sum(draft.stat().st_size for draft in path.parent.glob(f".*/{path.name}"))
+def _draft_bytes(shelf: Shelf, path: Path) -> int:
+    return sum(draft.stat().st_size for draft in shelf.drafts_of(path.name))

@@ -43,9 +43,8 @@ class Entry(NamedTuple):
             envelope = self.held if isinstance(self.held, Envelope) else decode(self.held)
         except ValueError:
             return None
-        return envelope, envelope.sent_s if abs(
-            envelope.sent_s - self.arrived_s
-        ) < _OTHER_CLOCK_S else self.arrived_s
+        on_our_clock = abs(envelope.sent_s - self.arrived_s) < _OTHER_CLOCK_S
+        return envelope, envelope.sent_s if on_our_clock else self.arrived_s
 
 
 async def gather_messages(client: BusClient, take: Callable[[list[Entry]], None]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
 
-from pantrack.actors.controller.cycle import WITH_SUBJECT
+from pantrack.actors.controller.cycle import FOLLOWING, WITH_SUBJECT
 from pantrack.actors.messages import Mode, Status
 from pantrack.actors.recording.clips import film_visit
 from pantrack.actors.recording.feed import gather_messages, gather_pictures
@@ -40,7 +40,6 @@ class _Recorder:
     ) -> None:
         self._settings, self._config, self._member, self._tasks = settings, config, member, tasks
         self._recent, self._shelf = Recent(settings), Shelf(settings)
-        self._mode: Mode = "idle"
         self._saving = asyncio.Lock()
         if settings.recent_s:
             tasks.create_task(gather_messages(member, self._recent.take))
@@ -63,12 +62,17 @@ class _Recorder:
 
     async def watch(self) -> None:
         settings, saved_s = self._settings, -math.inf
+        mode: Mode = "idle"
+        visit_over: asyncio.Event | None = None  # each visit has its own, since the next may begin at once
         with self._member.subscribe(Status) as statuses:
             async for envelope in statuses:
-                before, self._mode = self._mode, envelope.message.mode
-                if settings.clips and self._mode == "follow" and before not in WITH_SUBJECT:
-                    self.spawn(self._film())
-                lost = self._mode == "search" and before in ("follow", "coast")
+                before, mode = mode, envelope.message.mode
+                if visit_over and mode not in WITH_SUBJECT:
+                    visit_over.set()
+                    visit_over = None
+                elif settings.clips and mode == "follow" and not visit_over:
+                    self.spawn(self._film(visit_over := asyncio.Event()))
+                lost = mode == "search" and before in FOLLOWING
                 if lost and settings.save_on_loss and 0 < settings.recent_s < time.monotonic() - saved_s:
                     saved_s = time.monotonic()
                     self.spawn(self._save("lost"))
@@ -90,7 +94,7 @@ class _Recorder:
             self._shelf.tidy(keep=path)
         self._member.say("info", f"Saved the last {self._settings.recent_s:g} s to {path}")
 
-    async def _film(self) -> None:
-        if path := await film_visit(self._member, self._shelf, lambda: self._mode in WITH_SUBJECT):
+    async def _film(self, over: asyncio.Event) -> None:
+        if path := await film_visit(self._member, self._shelf, over):
             self._shelf.tidy(keep=path)
             self._member.say("info", f"Saved the visit to {path}")

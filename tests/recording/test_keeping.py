@@ -3,9 +3,10 @@
 import asyncio
 import os
 
+import numpy as np
 import pytest
 
-from pantrack.actors.messages import CalibrationReport, Command, Detection, Status, Written
+from pantrack.actors.messages import CalibrationReport, Command, Detection, Frame, Status, Written
 from pantrack.actors.recording.feed import Entry
 from pantrack.actors.recording.recent import Recent
 from pantrack.actors.recording.service import serve
@@ -14,7 +15,8 @@ from pantrack.actors.recording.shelf import Shelf
 from pantrack.actors.recording.traffic import WHOLE, Traffic
 from pantrack.actors.runtime.codec import Stamp, decode, encode
 from pantrack.algorithms.calibration.settings import Calibration
-from support.bus import bus_dir, in_loop, joined, until  # noqa: F401
+from pantrack.drivers.files import DRAFT_PREFIX, replacing
+from support.bus import in_loop, joined, until
 
 
 def test_the_ring_is_bounded_in_time_and_in_bytes():
@@ -37,20 +39,52 @@ def test_the_folder_drops_its_oldest_own_files_and_requested_ones_last(tmp_path)
     assert [path.exists() for path in paths] == [True, True, False, True, True]
 
 
+def test_a_draft_keeps_its_name_and_one_that_a_power_cut_left_is_deleted(tmp_path):
+    shelf = Shelf(RecordSettings(folder=str(tmp_path)))
+    drafts = [tmp_path / f"{DRAFT_PREFIX}{age}" / "visit-20260101-120000.mp4" for age in ("old", "new")]
+    for draft in drafts:
+        draft.parent.mkdir()
+        draft.touch()
+    os.utime(drafts[0], (0, 0))
+    path = shelf.new_path("visit", ".mp4")
+    with replacing(path) as draft:
+        draft.touch()
+        assert shelf.new_path("visit", ".mp4") != path
+    shelf.tidy(keep=path)
+    assert [draft.parent.exists() for draft in drafts] == [False, True]
+
+
+def status(mode):
+    return Status(mode, "pid", "tight", (0.5, 0.5), {}, Calibration(), CalibrationReport(), 0)
+
+
+@pytest.mark.usefixtures("bus_dir")
+@in_loop
+async def test_a_visit_that_begins_with_a_search_is_filmed(tmp_path):
+    frame = Frame(1, 0.0, np.zeros((49, 65), np.uint8))
+    with joined("camera", "controller", "recorder") as (camera, controller, recorder):
+        settings = RecordSettings(folder=str(tmp_path), clips=True, recent_s=0)
+        serving = asyncio.create_task(serve(settings, {}, recorder))
+        await until(lambda: recorder.reports)
+        for mode in ("search", "follow"):
+            await asyncio.sleep(0.01)
+            controller.publish(status(mode))
+        await until(lambda: camera.publish(frame) and list(tmp_path.glob("*/*.mp4")))
+        controller.publish(status("idle"))
+        await until(lambda: list(tmp_path.glob("visit-*.mp4")))
+        serving.cancel()
+        await asyncio.wait([serving])
+
+
 @pytest.mark.usefixtures("bus_dir")
 @in_loop
 async def test_losing_the_subject_saves_the_ring_but_not_again_at_once(tmp_path):
-    def say(mode):
-        controller.publish(
-            Status(mode, "pid", "tight", (0.5, 0.5), {}, Calibration(), CalibrationReport(), 0)
-        )
-
     with joined("controller", "recorder") as (controller, recorder):
         serving = asyncio.create_task(serve(RecordSettings(folder=str(tmp_path)), {}, recorder))
         await until(lambda: recorder.reports)
         for mode in ("follow", "coast", "search") * 2:
             await asyncio.sleep(0.01)
-            say(mode)
+            controller.publish(status(mode))
         await until(lambda: len(recorder.reports) == 2)
         await asyncio.sleep(0.2)
         serving.cancel()
