@@ -9,6 +9,7 @@ from pathlib import Path
 from pantrack.errors import UserError
 
 _MB_PER_KIB = 1024 / 1e6
+_HEAP = re.compile(r"(?:RssAnon|VmSwap):\s+(\d+)")
 # One mapping of smaps: its offset, device and inode; its resident size; and how much of that is heap.
 _MAPPING = re.compile(r"(?ms)^\w+-\w+ \S+ (\w+ \S+ \d+).*?^Rss: +(\d+).*?^Anonymous: +(\d+)")
 
@@ -20,7 +21,7 @@ def require_proc() -> None:
 
 def heap_mb(pid: int) -> float:
     """The memory that belongs to no file, which no other program can change."""
-    return _MB_PER_KIB * sum(heap_kib for _, _, heap_kib in _mappings(pid))
+    return _MB_PER_KIB * sum(map(int, _HEAP.findall(Path(f"/proc/{pid}/status").read_text())))
 
 
 def memory_mb(pids: Iterable[int]) -> float:
