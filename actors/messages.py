@@ -53,6 +53,7 @@ class Detection(Message):
     score: float = 0.0
     found: bool = False
     search_window: Box | None = None
+    returned_s: float | None = None  # when the box last went back to the subject from something else
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,15 @@ class Flow(Message):
 
 
 @dataclass(frozen=True, slots=True)
+class OldPath:
+    """Where the subject would appear at a hint's times, had it not changed course after `left_s`."""
+
+    left_s: float
+    x_px: tuple[float, ...]
+    y_px: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Hint(Message):
     """Where the subject should appear in the next frames, to be interpolated by capture time."""
 
@@ -79,6 +89,7 @@ class Hint(Message):
     zoom: tuple[float, ...]
     wants_flow: bool = False  # the predictor has yet to see that the axes run the right way
     frame_id: int = 0  # the frame after which it was made
+    old_path: OldPath | None = None
 
 
 @dataclass(frozen=True, slots=True)

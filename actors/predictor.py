@@ -10,7 +10,7 @@ import numpy as np
 
 from pantrack.actors.base import Actor
 from pantrack.actors.events import Event, Tick
-from pantrack.actors.messages import Detection, Estimate, Flow, Hint, Pose, Status
+from pantrack.actors.messages import Detection, Estimate, Flow, Hint, OldPath, Pose, Status
 from pantrack.algorithms.axes import AXIS_NAMES, Pair
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.settings import MAX_DELAY_S, Calibration
@@ -108,6 +108,8 @@ class Predictor(Actor):
         state.subject_area_px = box.area
         rig = Rig(Optics.of(state.calibration, detection.size_px), state.poses, state.fit)
         if detection.found:
+            if detection.returned_s is not None:
+                state.world.disown(detection.returned_s)
             state.world.observe(Sighting(detection.capture_s, box.center, math.sqrt(box.area)), rig)
         else:
             state.picture = PixelTrack()
@@ -212,7 +214,24 @@ class Predictor(Actor):
             points.append((x_px, y_px, min(sigma_px, width_px), zoom / rig.fit.scale))
         xs, ys, sigmas, zooms = zip(*points, strict=True)
         wants_flow = detection.capture_s < state.check.watch_until_s
-        return Hint(detection.subject_id, capture_s, xs, ys, sigmas, zooms, wants_flow, detection.frame_id)
+        old_path = self._old_path(detection, rig, capture_s, heads_deg)
+        return Hint(
+            detection.subject_id, capture_s, xs, ys, sigmas, zooms, wants_flow, detection.frame_id, old_path
+        )
+
+    def _old_path(
+        self, detection: Detection, rig: Rig, capture_s: tuple[float, ...], heads_deg: list[Pair]
+    ) -> OldPath | None:
+        course = self.state.world.trail.left
+        if course is None or not detection.found:
+            return None
+        zoom = rig.zoom(detection.capture_s)
+        points = (
+            rig.optics.pixel(np.array(course.at(time_s)), head_deg, zoom)
+            for time_s, head_deg in zip(capture_s, heads_deg, strict=True)
+        )
+        xs, ys = zip(*points, strict=True)
+        return OldPath(course.capture_s, xs, ys)
 
 
 def _rate(before: Pair, after: Pair, span_s: float) -> Pair:

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from pantrack.actors.base import Actor
 from pantrack.actors.detector.history import History, KeptFrame
+from pantrack.actors.detector.hold import Hold
 from pantrack.actors.detector.settings import AcquireSettings
 from pantrack.actors.detector.watch import Watch
 from pantrack.actors.events import Checkpoint, Event, Save, Tick
@@ -18,7 +17,7 @@ from pantrack.actors.requests import Release, Select, SetTracker
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.flow import BackgroundMeter
 from pantrack.algorithms.trackers import TRACKERS
-from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker
+from pantrack.algorithms.trackers.base import Image, Tracker
 from pantrack.algorithms.trackers.settings import TrackerSettings
 from pantrack.errors import UserError
 
@@ -27,7 +26,6 @@ _CATCH_UP_PER_FRAME = 6  # this many for each live one
 _PORTRAIT_EVERY_S = 5.0
 _PORTRAIT_MIN_SCORE = 0.5
 _FLOW_EVERY_S = 0.09  # while following; calibration takes every frame
-_HINT_GRACE_S = 0.2  # past a hint's end its last point still beats a guess, for this long
 
 
 @dataclass
@@ -65,7 +63,7 @@ class Detector(Actor):
         self._backlog: deque[KeptFrame] = deque()  # between a late selection and the present
         self._learned = False  # the tracker knows the subject; not so after a restart
         self._hint: Hint | None = None
-        self._zoom: float | None = None
+        self._hold = Hold()
         self._calibrating = False
         self._meter: BackgroundMeter | None = None
         self._measured_s = -math.inf
@@ -125,6 +123,8 @@ class Detector(Actor):
     def _select(self, request: Select) -> list[Event]:
         if self._newest is None:
             raise UserError("the camera has sent no picture yet: wait for it, then select again")
+        if self._calibrating:
+            raise UserError("the head is calibrating: wait for that to end, then select again")
         self._keep_newest()
         seen, *later = self._history.since(
             self._newest.frame_id if request.frame_id is None else request.frame_id
@@ -132,7 +132,7 @@ class Detector(Actor):
         image = seen.image() if later else self._newest.image
         box = self._tracker.init(image, request.box)
         self._backlog = deque(later[:: math.ceil(len(later) / _CATCH_UP_FRAMES) or 1])
-        self._learned, self._zoom = True, None
+        self._learned, self._hold = True, Hold()
         self.state = DetectorState(self.state.last_id + 1, Portrait(image, box, seen.capture_s))
         return [Checkpoint()]
 
@@ -149,7 +149,10 @@ class Detector(Actor):
 
     def _switch_tracker(self, name: str) -> list[Event]:
         settings = replace(self._settings, name=TRACKERS.resolve(name))
-        self._tracker, self._settings, self._learned = self._build(settings), settings, False
+        tracker = self._build(settings)
+        if portrait := self.state.portrait:  # one that cannot learn this subject is refused
+            tracker.init(portrait.image, portrait.box)
+        self._tracker, self._settings, self._learned = tracker, settings, False
         self._backlog.clear()
         return [Save("tracker", {"name": settings.name})]
 
@@ -166,12 +169,17 @@ class Detector(Actor):
             return [nothing, notice, *self._release()]
         if not self._learned:
             # This detection earns a fresh hint, with which the next frame can be searched.
-            self._tracker.init(portrait.image, portrait.box)
+            try:
+                self._tracker.init(portrait.image, portrait.box)
+            except UserError as error:
+                notice = Notice(self.name, "warning", f"the subject cannot be taken up again: {error}")
+                return [nothing, notice, *self._release()]
             self._learned = True
             return [replace(nothing, subject_id=self.state.last_id, box=portrait.box)]
         if self._backlog and not self._catch_up(frame):
             return [nothing]
-        result = self._tracker.update(frame.image, self._search_hint(frame.capture_s))
+        hint = self._hint if self._hint and self._hint.subject_id == self.state.last_id else None
+        result = self._hold.track(self._tracker, frame, hint)
         detection = replace(
             nothing,
             subject_id=self.state.last_id,
@@ -179,6 +187,7 @@ class Detector(Actor):
             score=result.score,
             found=result.found,
             search_window=self._tracker.search_window,
+            returned_s=self._hold.returned_s,
         )
         whole = result.box.overlap(Box(0, 0, width, height)).area > 0.99 * result.box.area
         clear = result.found and result.score >= _PORTRAIT_MIN_SCORE and whole
@@ -194,18 +203,3 @@ class Detector(Actor):
         if self._backlog:
             self._backlog.append(KeptFrame.of(frame))
         return not self._backlog
-
-    def _search_hint(self, capture_s: float) -> SearchHint | None:
-        hint = self._hint
-        if (
-            not hint
-            or hint.subject_id != self.state.last_id
-            or capture_s > hint.capture_s[-1] + _HINT_GRACE_S
-        ):
-            return None
-        x, y, sigma_px, zoom = (
-            float(np.interp(capture_s, hint.capture_s, path))
-            for path in (hint.x_px, hint.y_px, hint.sigma_px, hint.zoom)
-        )
-        scale_change, self._zoom = zoom / (self._zoom or zoom), zoom
-        return SearchHint((x, y), sigma_px, scale_change, measured=True)

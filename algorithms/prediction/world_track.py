@@ -13,6 +13,7 @@ from pantrack.algorithms.prediction.habits import Habits
 from pantrack.algorithms.prediction.loop_fit import DELAYS_S, LoopFit
 from pantrack.algorithms.prediction.motion_filter import MotionFilter
 from pantrack.algorithms.prediction.pose_history import PoseHistory
+from pantrack.algorithms.prediction.trail import Trail
 
 _STAMP_JITTER_S = 0.003  # a frame's: it matters only as far as the subject slides in the picture
 _SLEW_PX_PER_S = 180.0  # sliding faster, the head is also changing speed sharply, and a late byte counts too
@@ -66,6 +67,7 @@ class WorldTrack:
     motion: MotionFilter | None = None
     sightings: list[Sighting] = field(default_factory=list)
     habits: Habits = field(default_factory=Habits)
+    trail: Trail = field(default_factory=Trail)
     outliers: int = 0
     slide_rad_s: float = 0.0  # the recent peak of the head's speed relative to the subject
     unlearnt: bool = False  # the newest sighting awaits `learn`
@@ -99,6 +101,15 @@ class WorldTrack:
         assert self.motion is not None
         self.habits.learn()
         self.motion.mix()
+        newest = self.sightings[-1]
+        size_rad = newest.size_px / (rig.optics.focal_px * rig.zoom(newest.capture_s))
+        self.trail.extend(newest.capture_s, self.motion.blend[0], size_rad)
+
+    def disown(self, before_s: float) -> None:
+        """Forget the path if it ends before then, because it was something else's."""
+        if self.sightings and self.sightings[-1].capture_s < before_s:
+            self._forget()
+            self.trail.go_back()
 
     def _forget(self) -> None:
         self.motion, self.sightings, self.habits = None, [], self.habits.on_new_path()

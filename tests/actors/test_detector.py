@@ -3,8 +3,8 @@ import math
 import msgpack
 import pytest
 
-from pantrack.actors.messages import Detection, Frame
-from pantrack.actors.requests import Pause, Release, Select, SetTracker
+from pantrack.actors.messages import Detection, Frame, Notice
+from pantrack.actors.requests import Calibrate, Pause, Release, Select, SetTracker
 from pantrack.assembly import ACTORS
 from pantrack.errors import UserError
 from support.loop import SMALL, Loop
@@ -72,3 +72,30 @@ def test_switching_tracker_keeps_the_subject_and_release_lets_it_go():
     loop.send(Release())
     loop.run_for(0.2)
     assert (loop.latest[Detection].subject_id, loop.status.mode) == (0, "idle")
+
+
+def test_a_subject_that_cannot_be_learnt_again_refuses_a_switch_and_is_let_go_at_a_restart():
+    loop = Loop("step", SMALL, ideal=False)
+    loop.select()
+    loop.run_for(0.3)
+    portrait = loop.actors["detector"].state.portrait
+    portrait.image = 0 * portrait.image
+    with pytest.raises(UserError, match="flat colour"):
+        loop.send(SetTracker("kcf"))
+    loop.run_for(0.2)
+    assert miss_px(loop) < 2
+    fresh = ACTORS["detector"](loop.config)
+    fresh.restore(loop.actors["detector"].snapshot())
+    loop.replace_actor("detector", fresh)
+    loop.run_for(0.2)
+    assert loop.status.mode == "idle"
+    assert ["taken up again" in notice.text for notice in loop.seen(Notice)] == [True]
+
+
+def test_selecting_during_a_calibration_is_refused():
+    loop = Loop("step", SMALL, ideal=False)
+    loop.run_for(0.2)
+    loop.send(Calibrate())
+    loop.run_for(0.1)
+    with pytest.raises(UserError, match="calibrating"):
+        loop.select()

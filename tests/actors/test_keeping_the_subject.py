@@ -5,12 +5,12 @@ import math
 import numpy as np
 import pytest
 
-from support.loop import Loop, scored
+from support.loop import SMALL, Loop, scored
 
 
-def crossings_and_swaps(seed, crossings):
+def crossings_and_swaps(seed, crossings, values=None):
     """A swap is the box being on the other walker than it was when the two were last well apart."""
-    loop = Loop("crossing", ideal=False, seed=seed)
+    loop = Loop("crossing", values, ideal=False, seed=seed)
     loop.select()
     side, followed, crossed, swaps = None, 0, 0, 0
     while crossed < crossings:
@@ -26,6 +26,10 @@ def crossings_and_swaps(seed, crossings):
                 nearest = np.argmin([math.dist(detection.box.center, box.center) for box in (one, other)])
                 swaps, followed = swaps + (nearest != followed), nearest
     return crossed, swaps
+
+
+def test_a_walker_is_kept_while_passing_in_front_of_a_look_alike_and_behind_it():
+    assert crossings_and_swaps(seed=0, crossings=4, values={**SMALL, "sim.fps": 15}) == (4, 0)
 
 
 @pytest.mark.slow
