@@ -36,7 +36,9 @@ def fhog(patch: NDArray[np.uint8], cell_px: int = 4, *, floor: float = 0.1) -> N
 def _cell_votes(patch: NDArray[np.uint8], cell_px: int) -> NDArray[np.float64]:
     """Each pixel's gradient, given to its nearest direction and shared among the four nearest cells."""
     height, width = patch.shape[:2]
-    dx, dy = (np.asarray(cv2.Sobel(patch, cv2.CV_32F, *order, ksize=1)) for order in ((1, 0), (0, 1)))
+    dx, dy = (
+        np.asarray(cv2.Sobel(patch, cv2.CV_32F, *order, ksize=1), np.float32) for order in ((1, 0), (0, 1))
+    )
     if patch.ndim == 3:
         dx, dy = _strongest_channel(dx, dy)
     magnitude, angle = cv2.cartToPolar(dx, dy)
@@ -52,7 +54,7 @@ def _cell_votes(patch: NDArray[np.uint8], cell_px: int) -> NDArray[np.float64]:
     for share, offset in zip(shares[1:], (1, columns, columns + 1), strict=True):
         total[offset:] += np.bincount(slots, strength * share, size)[:-offset]
     total[:plane] += total[-plane:]
-    return total.reshape(-1, rows, columns)[:-1, 1:-1, 1:-1]
+    return np.asarray(total, np.float64).reshape(-1, rows, columns)[:-1, 1:-1, 1:-1]
 
 
 def _strongest_channel(
@@ -81,5 +83,5 @@ def _block_gains(orientations: NDArray[np.float32], floor: float) -> list[NDArra
         np.einsum("cij,cij->ij", orientations, orientations), 1, 1, 1, 1, cv2.BORDER_REPLICATE
     )
     pairs = np.asarray(energy[1:] + energy[:-1], np.float32)
-    gain = 0.5 / np.sqrt(pairs[:, 1:] + pairs[:, :-1] + floor**2)
+    gain = np.asarray(0.5 / np.sqrt(pairs[:, 1:] + pairs[:, :-1] + floor**2), np.float32)
     return [gain[1:, 1:], gain[1:, :-1], gain[:-1, 1:], gain[:-1, :-1]]

@@ -1,4 +1,4 @@
-"""Growing a box round a click: the rectangle whose colours differ most from those beyond each of its sides."""
+"""Growing a box round a click: the rectangle whose colours differ most from those beyond its sides."""
 
 import itertools
 import math
@@ -54,12 +54,15 @@ _EDGES, _PLAUSIBILITY = _candidates()
 
 def _color_memberships(patch: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Each sample's share in a palette picked from a grid over the patch, densest at the click."""
-    lab = cv2.cvtColor(as_bgr(patch), cv2.COLOR_BGR2Lab).astype(np.float32) * np.float32([0.5, 1, 1])
+    lab = cv2.cvtColor(as_bgr(patch), cv2.COLOR_BGR2Lab).astype(np.float32) * np.array(
+        [0.5, 1, 1], np.float32
+    )
     grid = _PATCH // 2 + np.array([-12, -4, 0, 4, 12])
     palette = lab[np.ix_(grid, grid)].reshape(-1, 3)
     nearness = (2 * lab @ palette.T - (palette**2).sum(1)) / (2 * _NOISE**2)
     shares: NDArray[np.float32] = np.exp(nearness - nearness.max(2, keepdims=True))
-    return shares / shares.sum(2, keepdims=True)
+    shares /= shares.sum(2, keepdims=True)
+    return shares
 
 
 def _contrasts(memberships: NDArray[np.float32]) -> NDArray[np.float64]:

@@ -23,8 +23,8 @@ class Scene:
         self.rng = np.random.default_rng(seed)
         self.size = subject_px
         ground = sum(self.mottle(SIZE, grain, 15) for grain in (120, 30, 8))
-        self.backdrop = np.clip(ground + (110, 135, 110), 0, 255).astype(np.uint8)
-        kind = self.mottle(subject_px, 8, 55) + (70, 80, 190)
+        self.backdrop = np.clip(ground + np.array([110, 135, 110]), 0, 255).astype(np.uint8)
+        kind = self.mottle(subject_px, 8, 55) + np.array([70, 80, 190])
         self.subjects = [np.clip(kind + self.mottle(subject_px, 8, variety), 0, 255) for _ in range(2)]
 
     def mottle(self, size, grain, spread):
@@ -218,3 +218,18 @@ def test_weights_that_are_not_a_network_are_named(tmp_path):
 def test_nano_without_weights_says_what_it_needs():
     with pytest.raises(ValueError, match="weights"):
         pantrack.create_tracker("nano")
+
+
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(s, marks=pytest.mark.slow) for s in range(2, 8))])
+def test_does_not_settle_on_the_wall_that_the_subject_walks_behind(seed):
+    scene = Scene(seed, (26, 64))
+    wall = np.clip(scene.mottle((110, 130), 9, 35) + np.array([70, 80, 150]), 0, 255)
+    tracker = scene.tracker((150, 160))
+    results = []
+    for x in range(150, 360):
+        frame = scene.frame((x, 160))
+        frame[100:230, 200:310] = wall
+        results.append((x, tracker.update(frame)))
+    assert not any(result.found for x, result in results if 230 < x < 295)
+    assert results[-1][1].found
+    assert miss_px(results[-1][1], (359, 160)) < 2

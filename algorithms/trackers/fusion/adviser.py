@@ -5,16 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pantrack.algorithms.boxes import Box
-from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.base import Image
 from pantrack.algorithms.trackers.fusion.motion import Expectation
 from pantrack.algorithms.trackers.fusion.pose import Pose
 from pantrack.algorithms.trackers.network import SiameseNetwork
 
-_CONVINCED = 0.9  # the network's belief
+_CONVINCED = 0.9  # the network's belief is near 1 on most things that are a thing at all
 _SAME_THING = 0.25  # overlap over union
-_NET_SIZE_GAIN, _NET_CENTER_GAIN = 0.3, 0.3
-_BOX_GAIN = 0.4
+_SIZE_GAIN, _CENTER_GAIN = 0.3, 0.3  # the shares of its advice that are taken
+_HURRY = 0.7  # below this confidence, the network is asked twice as often
 
 
 class Advice(NamedTuple):
@@ -23,32 +22,22 @@ class Advice(NamedTuple):
 
 
 class Adviser:
-    """The filters follow one fixed part of the subject; the network sees its whole outline.
-
-    So its boxes both draw the pose towards them, and set a correction from the pose to the reported box.
-    """
+    """The filters follow a texture and can drift; the network sees an outline, and draws them back to it."""
 
     def __init__(self, files: tuple[str, str], frame: Image, box: Box, interval: int) -> None:
         self._network = SiameseNetwork(files, frame, box)
         self._interval = self._wait = interval
         self._dissenting = False
-        self._correction: Floats = np.zeros(4)
 
-    def outline(self, pose: Pose) -> Box:
-        box = pose.box
-        (x, y), (w, h) = box.center + self._correction[:2] * box.size, box.size * np.exp(self._correction[2:])
-        return Box.around((x, y), (w, h))
+    def consult(self, frame: Image, pose: Pose, expected: Expectation, confidence: float) -> Advice | None:
+        """Advice, if it is due and the network is convinced. Dissent must be repeated on the next frame.
 
-    def stand_down(self) -> None:
-        """Something more exact than the network has the subject."""
-        self._correction *= 0.8
-
-    def consult(self, frame: Image, pose: Pose, expected: Expectation, *, seen: bool) -> Advice | None:
-        """Advice if it is due and the network is convinced. Dissent must be repeated on the next frame."""
-        self._wait -= 1
+        `confidence` is the filters' in `pose`: 0 if they have lost the subject.
+        """
+        self._wait -= 2 if 0 < confidence < _HURRY else 1
         if self._wait > 0:
             return None
-        near = self.outline(pose)
+        near = pose.box
         box, belief = self._network.locate(frame, near)
         shared = box.overlap(near).area
         elsewhere = shared < _SAME_THING * (box.area + near.area - shared)
@@ -58,18 +47,11 @@ class Adviser:
         self._wait = 1 if self._dissenting else self._interval
         if self._dissenting or not convinced:
             return None
-        if (
-            not seen
-        ):  # it draws convinced boxes on bare ground too, so they may move the search but not resize it
+        if not confidence:  # it draws boxes on bare ground too, which may move the search but not resize it
             return Advice(there, elsewhere)
-        center = there.center if elsewhere else pose.center + _NET_CENTER_GAIN * (there.center - pose.center)
-        pose = pose.at(center).deformed(np.r_[_NET_SIZE_GAIN * _difference(pose.box, box)[2:], 0])
-        self._correction += (1 if elsewhere else _BOX_GAIN) * (_difference(pose.box, box) - self._correction)
-        return Advice(pose, elsewhere)
-
-
-def _difference(start: Box, end: Box) -> Floats:
-    """The shift in units of `start`'s sides, and the logarithms of the stretch."""
-    return np.concatenate(
-        [np.subtract(end.center, start.center) / start.size, np.log(np.divide(end.size, start.size))]
-    )
+        if not elsewhere:
+            share = _CENTER_GAIN + (1 - confidence) / 2
+            there = pose.at(pose.center + min(share, 1) * (there.center - pose.center))
+        return Advice(
+            there.deformed(np.r_[_SIZE_GAIN * np.log(np.divide(box.size, near.size)), 0]), elsewhere
+        )

@@ -45,7 +45,7 @@ class Anchor:
             likeness = seen @ self._template
             if likeness < _WORTH_TRYING:
                 break
-            change = -self._solver @ seen
+            change = (-self._solver @ seen).astype(float)
             pose = pose.moved(change[:2]).deformed(change[2:])
             if math.hypot(*change[:2]) < _SETTLED_SAMPLES:
                 break

@@ -17,20 +17,19 @@ from pantrack.algorithms.trackers.fusion.colors import ColorModel
 from pantrack.algorithms.trackers.fusion.filter import ConfinedFilter
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
-_CELLS = 32
+_CELLS = 28
 WINDOW = _CELLS * CELL  # samples a side
 _MAP = 2 * _CELLS  # responses are interpolated to half cells, with the window's centre at index _CELLS
 _MAP_SAMPLES = (np.arange(_MAP, dtype=np.float32) - _CELLS) * (WINDOW / _MAP)  # from that centre
 
 # Shares of each memory that one lesson takes. Faster learning lets the background in.
-_RECENT_RATE, _LASTING_RATE, _COLOR_RATE = 0.012, 0.02, 0.05
+_RECENT_RATE, _LASTING_RATE, _COLOR_RATE = 0.018, 0.02, 0.05
 _RECENT_HEAD_START, _LASTING_HEAD_START = 12, 8  # how many lessons the first frame counts as
-_LASTING_INTERVAL = 10  # frames
+_LASTING_INTERVAL = 8  # lessons
 LASTING_SHARE = 0.35  # of the response
-_COLOR_WEIGHT = 0.9
+_COLOR_WEIGHT = 0.85
 _SURROUND_SIZE, _SURROUND_WEIGHT = 1.6, 0.8
 _IMAGINED_TURN_RAD = 0.3
-_ITS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +48,13 @@ class Match:
     """A place in a view, and each cue's response there."""
 
     view: View
+    offset: Floats  # from the view's centre, in samples
     pose: Pose
     spectrum: Spectrum  # the view's, centred on that place
     features: Planes  # see `ConfinedFilter.under_taps`
     recent: float
     lasting: float
+    original: float
     color: float
 
     @property
@@ -63,16 +64,16 @@ class Match:
     @property
     def cut_off(self) -> bool:
         """Whether it reaches the view's edge, where the response wraps round."""
-        return bool(
-            (2 * abs(self.view.pose.offset_to(self.pose.center)) + self.pose.extent > WINDOW - 2 * CELL).any()
-        )
+        return bool((2 * abs(self.offset) + self.pose.extent > WINDOW - 2 * CELL).any())
 
     @property
     def elsewhere(self) -> Planes:
         """A prior over the view that rules this place out."""
-        offset, extent = self.view.pose.offset_to(self.pose.center), self.pose.extent
-        x, y = (abs(_MAP_SAMPLES - at) > 0.4 * side for at, side in zip(offset, extent, strict=True))
-        return np.logical_or.outer(y, x).astype(np.float32)
+        x, y = (
+            abs(_MAP_SAMPLES - at) > 0.4 * side
+            for at, side in zip(self.offset, self.pose.extent, strict=True)
+        )
+        return np.asarray(np.logical_or.outer(y, x), np.float32)
 
     @property
     def familiarity(self) -> float:
@@ -81,12 +82,13 @@ class Match:
 
 
 class Appearance:
-    """A colour model and two filters: one that learns from every frame, and one from a few sure ones."""
+    """A colour model and three filters, which learn from every frame, from a few sure ones, and from none."""
 
     def __init__(self, frame: Image, pose: Pose, *, grey: bool) -> None:
-        self.grey = grey
+        self._grey = grey
         bins = color_bins(self._patch(frame, pose))
         self._colors = ColorModel(bins, np.full(2, WINDOW / 2), pose.extent)
+        self._original_colors = copy.deepcopy(self._colors)
         self.recent = recent = ConfinedFilter(_CELLS, CHANNELS, pose.extent / CELL)
         first = self.view(frame, pose)
         self._foreground = self._foreground_at(first, np.zeros(2))
@@ -98,7 +100,7 @@ class Appearance:
         recent.show(self._describe(np.asarray(cv2.blur(first.patch, (5, 5)), np.uint8), pose).spectrum, 0.15)
         recent.show(first.spectrum[-np.arange(_CELLS)].conj() * MIRROR, 0.3)
         recent.fit(20)
-        self.lasting, self._lasting_colors = copy.deepcopy(recent), copy.copy(self._colors)
+        self.lasting, self._original = copy.deepcopy(recent), copy.deepcopy(recent)
         self._lessons = self._lasting_lessons = self._lasting_due = 0
 
     def view(self, frame: Image, pose: Pose) -> View:
@@ -107,33 +109,55 @@ class Appearance:
     def match(self, view: View, prior: Planes, lasting_share: float = LASTING_SHARE) -> Match:
         """The best place in `view`, weighted by a `prior` from `nearness`."""
         matched = self.recent.matched * (1 - lasting_share) + self.lasting.matched * lasting_share
+        return self._best(view, prior, matched, _COLOR_WEIGHT)
+
+    def match_original(self, view: View, prior: Planes) -> Match:
+        """The same by the first frame's filter alone."""
+        return self._best(view, prior, self._original.matched, 0.0)
+
+    def forget(self) -> None:
+        """Start the short memory and the colours afresh: they have been learning something else."""
+        self.recent, self._colors = copy.deepcopy(self._original), copy.deepcopy(self._original_colors)
+        self._lessons = self._lasting_due = 0
+
+    def _best(self, view: View, prior: Planes, matched: Spectrum, color_weight: float) -> Match:
         response = (
             _INTERPOLATE_DOWN @ np.einsum("ijc,ijc->ij", view.spectrum, matched) @ _INTERPOLATE_ACROSS
         ).real
-        color = _COLOR_WEIGHT * _contrast(view.likelihood, view.pose.extent)
-        x, y, _ = circular_peak((response + color) * prior)
+        color = _contrast(view.likelihood, view.pose.extent)
+        x, y, _ = circular_peak((response + color_weight * color) * prior)
         offset = (np.array([x, y]) % _MAP - _CELLS) * (WINDOW / _MAP)
         spectrum = view.spectrum * _shift(offset / CELL)
         features = self.recent.under_taps(spectrum)
-        recent, lasting = (float(np.vdot(f.taps, features[0])) for f in (self.recent, self.lasting))
+        recent, lasting, original = (
+            float(np.vdot(f.taps, features[0])) for f in (self.recent, self.lasting, self._original)
+        )
         return Match(
-            view, view.pose.moved(offset), spectrum, features, recent, lasting, color.item(round(y), round(x))
+            view,
+            offset,
+            view.pose.moved(offset),
+            spectrum,
+            features,
+            recent,
+            lasting,
+            original,
+            _COLOR_WEIGHT * color.item(round(y), round(x)),
         )
 
-    def learn(self, match: Match, center: Floats, *, pace: float, color_pace: float, for_long: bool) -> None:
-        """Learn that the subject is at `center`, near `match`, at these shares of the usual rates."""
+    def learn(self, match: Match, center: Floats, *, pace: float, for_long: bool) -> None:
+        """Learn that the subject is at `center`, near `match`, at this share of the usual rates."""
         self._lessons += 1
-        offset = match.view.pose.offset_to(center)
-        window = (
-            match.spectrum if center is match.pose.center else match.view.spectrum * _shift(offset / CELL)
-        )
+        offset, window = match.offset, match.spectrum
+        if center is not match.pose.center:
+            offset = match.view.pose.offset_to(center)
+            window = match.view.spectrum * _shift(offset / CELL)
         self.recent.show(window, pace * max(_RECENT_RATE, 1 / (self._lessons + _RECENT_HEAD_START)))
         # The models take turns, which keeps the cost of a frame even.
         if self._lessons % 2 == 0:
-            self.recent.fit(_ITS)
+            self.recent.fit(1)
             return
         self._colors.learn(
-            match.view.bins, offset + WINDOW / 2, color_pace * max(_COLOR_RATE, 2 / (self._lessons + 5))
+            match.view.bins, offset + WINDOW / 2, pace * max(_COLOR_RATE, 2 / (self._lessons + 5))
         )
         self._foreground += 0.1 * (self._foreground_at(match.view, offset) - self._foreground)
         foreground = self._foreground / (self._foreground.max() + 1e-3)
@@ -143,21 +167,16 @@ class Appearance:
             self._lasting_due = self._lessons + _LASTING_INTERVAL
             self.lasting.trust(foreground)
             self.lasting.show(window, max(_LASTING_RATE, 1 / (self._lasting_lessons + _LASTING_HEAD_START)))
-            self.lasting.fit(3)
-            self._lasting_colors = copy.copy(self._colors)
-
-    def unlearn(self) -> None:
-        """Fall back on the long memory: the last lessons were of something else."""
-        self.recent, self._colors = copy.deepcopy(self.lasting), copy.copy(self._lasting_colors)
+            self.lasting.fit(2)
 
     def _patch(self, frame: Image, pose: Pose) -> Image:
         patch = pose.sample(frame, (WINDOW, WINDOW))
-        return as_bgr(as_grey(patch)) if self.grey else patch
+        return as_bgr(as_grey(patch)) if self._grey else patch
 
     def _describe(self, patch: Image, pose: Pose) -> View:
         bins = color_bins(patch)
         likelihood = np.asarray(
-            cv2.resize(self._colors.likelihood(bins), (_MAP, _MAP), interpolation=cv2.INTER_AREA)
+            cv2.resize(self._colors.likelihood(bins), (_MAP, _MAP), interpolation=cv2.INTER_AREA), np.float32
         )
         spectrum = fft.rfft2(cell_features(patch, likelihood), axes=(0, 1))
         spectrum *= _CENTERING
@@ -174,7 +193,7 @@ class Appearance:
 def nearness(sigma_samples: float, floor: float = 0.0) -> Planes:
     """A prior over a view that falls from 1 at its centre to `floor`."""
     bell = np.exp(-0.5 * (_MAP_SAMPLES / float(sigma_samples)) ** 2)
-    return floor + np.outer((1 - floor) * bell, bell)
+    return np.asarray(floor + np.outer((1 - floor) * bell, bell), np.float32)
 
 
 def _shift(cells: Floats) -> Spectrum:

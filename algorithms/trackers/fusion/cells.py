@@ -14,7 +14,7 @@ CELL = 4
 _NOISE_FLOOR = 3.0  # grey levels; without it a clear sky's noise looks like texture
 _HARMONICS = np.array([1, 2, 4])
 _YCRCB_GAINS = np.array([0.7 / 128, 1 / 40, 1 / 40], np.float32)
-_LIKELIHOOD_GAIN = 0.5
+_LIKELIHOOD_GAIN = 0.3
 
 
 def _harmonic_basis() -> Planes:
@@ -44,16 +44,16 @@ def cell_features(patch: Image, likelihood: Planes) -> Planes:
     """Gradients, colour and the subject's colour likelihood, as (row, column, channel)."""
     rows, columns = len(patch) // CELL, patch.shape[1] // CELL
     gradients = fhog(as_grey(patch), CELL, floor=_NOISE_FLOOR)
-    colors = cv2.cvtColor(halved(halved(patch)), cv2.COLOR_BGR2YCrCb)
+    colors = cv2.cvtColor(_halved(_halved(patch)), cv2.COLOR_BGR2YCrCb)
     features = np.empty((rows * columns, CHANNELS), np.float32)
     features[:, :-4] = gradients.reshape(len(gradients), -1).T @ _BASIS
     features[:, -4:-1] = colors.reshape(-1, 3) * _YCRCB_GAINS
-    features[:, -1] = (
-        cv2.resize(likelihood, (columns, rows), interpolation=cv2.INTER_AREA).ravel() * _LIKELIHOOD_GAIN
-    )
+    features[:, -1] = cv2.resize(
+        likelihood * _LIKELIHOOD_GAIN, (columns, rows), interpolation=cv2.INTER_AREA
+    ).ravel()
     return features.reshape(rows, columns, CHANNELS)
 
 
-def halved(patch: Image) -> Image:
+def _halved(patch: Image) -> Image:
     """OpenCV averages 2 × 2 pixels far faster than any other block."""
     return np.asarray(cv2.resize(patch, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)

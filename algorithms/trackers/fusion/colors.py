@@ -2,18 +2,18 @@
 
 import math
 
+import numpy as np
+
 from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.features.histogram import ColorBins, PerBin, histogram
 from pantrack.algorithms.kalman import Floats
 
 _SURROUND = 1.3  # added to the width and height, in subject sizes
-_RARE, _RARE_LIKELIHOOD = 2e-4, 0.3  # a colour with a smaller share than this is little evidence either way
-_FIRST_SHARE = 0.2  # the first frame is the only one known to be right, so it is never forgotten
+_RARE, _RARE_LIKELIHOOD = 2e-4, 0.38  # a colour with a smaller share than this is little evidence either way
+_FIRST_SHARE = 0.1  # the first frame is the only one known to be right, so it is never forgotten
 
 
 class ColorModel:
-    """Its arrays are replaced, never changed, so a shallow copy is a snapshot."""
-
     def __init__(self, bins: ColorBins, center: Floats, extent: Floats) -> None:
         self._extent = extent
         self._subject, self._surround = self._histograms(bins, center)
@@ -22,7 +22,7 @@ class ColorModel:
 
     def likelihood(self, bins: ColorBins) -> Planes:
         """For each sample, the chance that it shows the subject."""
-        return self._likelihood.take(bins)
+        return np.asarray(self._likelihood.take(bins), np.float32)
 
     def learn(self, bins: ColorBins, center: Floats, rate: float) -> None:
         subject, surround = self._histograms(bins, center)

@@ -13,7 +13,7 @@ from scipy import fft
 from pantrack.algorithms.features.fourier import Planes, Spectrum, gaussian_label
 from pantrack.algorithms.kalman import Floats
 
-_LABEL_SIGMA_CELLS = 0.72
+_LABEL_SIGMA_CELLS = 0.68
 _SUPPORT = 1.05  # times the subject's size
 _RIDGE = 0.22
 _RIDGE_AT_OUTLINE = 5.0  # the extra cost of a tap there; it grows with the fourth power of the distance
@@ -34,10 +34,8 @@ class ConfinedFilter:
         mirrored = np.r_[1, np.full(cells // 2 - 1, 2), 1] / cells**2
         self._undo_down = self._down.conj().T.copy()
         self._undo_across = (self._across.conj().T * mirrored).astype(np.complex64)
-        self._slopes = [
-            (2j * np.pi * cycles).astype(np.complex64)
-            for cycles in (fft.rfftfreq(cells)[:, None], fft.fftfreq(cells)[:, None, None])
-        ]
+        self._slope_down = (self._undo_down * 2j * np.pi * fft.fftfreq(cells)).astype(np.complex64)
+        self._slope_across = (self._undo_across * 2j * np.pi * fft.rfftfreq(cells)).astype(np.complex64)
 
         half_w, half_h = np.maximum(extent_cells / 2, 1.5)
         distance_squared = np.add.outer((y / half_h) ** 2, (x / half_w) ** 2)[..., None]
@@ -50,6 +48,7 @@ class ConfinedFilter:
         self.matched = np.zeros_like(
             self._wanted
         )  # a window times this, summed over channels, is its response
+        self._pooling = (0.7 * np.eye(channels) + 0.3 / channels).astype(np.float32)  # of the channels' power
         self._waiting: list[Spectrum] = []
         self._waiting_weight = 0.0
 
@@ -59,7 +58,14 @@ class ConfinedFilter:
 
     def under_taps(self, window: Spectrum) -> Planes:
         """The features that the taps cover, then their slopes to the right and downwards."""
-        return np.array([self._to_taps(window), *(self._to_taps(window * slope) for slope in self._slopes)])
+        rows, sloped = (_along_rows(matrix, window) for matrix in (self._undo_down, self._slope_down))
+        return np.array(
+            [
+                (self._undo_across @ rows).real,
+                (self._slope_across @ rows).real,
+                (self._undo_across @ sloped).real,
+            ]
+        )
 
     def show(self, window: Spectrum, weight: float) -> None:
         """Give this share of the memory to a window centred on the subject. `fit` acts on it."""
@@ -72,9 +78,11 @@ class ConfinedFilter:
     def fit(self, iterations: int) -> None:
         """Improve the taps by preconditioned conjugate gradients."""
         self._absorb_waiting()
-        power = np.einsum("...ii->...i", self._gram).real
-        whitening = 1 / (0.7 * power + 0.3 * power.mean(2, keepdims=True) + _RIDGE * (1 + _RIDGE_AT_OUTLINE))
-        residual = self._to_taps(self._wanted) - self._normal(self.taps)
+        power = np.einsum("...ii->...i", self._gram).real.copy()
+        whitening = 1 / (power @ self._pooling + _RIDGE * (1 + _RIDGE_AT_OUTLINE))
+        residual = (
+            self._to_taps(self._wanted - self._times_gram(self.matched.conj())) - self._ridge * self.taps
+        )
         direction, previous = np.zeros_like(residual), 1.0
         for _ in range(iterations):
             gradient = self._to_taps(self._to_spectrum(residual) * whitening)
@@ -82,7 +90,7 @@ class ConfinedFilter:
             if progress < 1e-12:
                 break
             direction = gradient + direction * (progress / previous)
-            curved = self._normal(direction)
+            curved = self._to_taps(self._times_gram(self._to_spectrum(direction))) + self._ridge * direction
             length = progress / float(np.vdot(direction, curved))
             self.taps += length * direction
             residual -= length * curved
@@ -98,13 +106,15 @@ class ConfinedFilter:
         cv2.scaleAdd(gram, 1 - self._waiting_weight, news, dst=gram)
         self._waiting, self._waiting_weight = [], 0.0
 
-    def _normal(self, taps: Planes) -> Planes:
-        return self._to_taps((self._gram @ self._to_spectrum(taps)[..., None])[..., 0]) + self._ridge * taps
+    def _times_gram(self, spectrum: Spectrum) -> Spectrum:
+        return (self._gram @ spectrum[..., None])[..., 0]
 
     def _to_spectrum(self, taps: Planes) -> Spectrum:
-        rows = (self._across @ taps.astype(np.complex64)).reshape(len(taps), -1)
-        return (self._down @ rows).reshape(self._wanted.shape)
+        return _along_rows(self._down, self._across @ taps.astype(np.complex64))
 
     def _to_taps(self, spectrum: Spectrum) -> Planes:
-        rows = self._undo_down @ spectrum.reshape(len(spectrum), -1)
-        return (self._undo_across @ rows.reshape(len(rows), *spectrum.shape[1:])).real
+        return np.asarray((self._undo_across @ _along_rows(self._undo_down, spectrum)).real, np.float32)
+
+
+def _along_rows(matrix: Spectrum, planes: Spectrum) -> Spectrum:
+    return (matrix @ planes.reshape(len(planes), -1)).reshape(-1, *planes.shape[1:])

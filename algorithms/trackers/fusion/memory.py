@@ -9,9 +9,8 @@ from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.trackers.base import Image
 from pantrack.algorithms.trackers.fusion.appearance import LASTING_SHARE, WINDOW, Appearance, Match, nearness
 from pantrack.algorithms.trackers.fusion.pose import Pose
-from pantrack.algorithms.trackers.fusion.presence import SURE, Presence
+from pantrack.algorithms.trackers.fusion.presence import Presence
 
-_CGP, _PACE, _STILL = 0.5, 1.3, 0.25
 _GREY_SPREAD = 3  # compression leaves this much between a grey pixel's channels
 
 
@@ -27,23 +26,6 @@ class Memory:
 
     def match(self, frame: Image, pose: Pose, prior: Planes, lasting_share: float = LASTING_SHARE) -> Match:
         return self.appearance.match(self.appearance.view(frame, pose), prior, lasting_share)
-
-    def learn(self, match: Match, pose: Pose, speed_samples: float) -> None:
-        """Learn slowly from a doubtful match, and from a subject that is still against its background."""
-        confidence = self.presence.confidence(match)
-        pace = confidence**_PACE
-        self.appearance.learn(
-            match,
-            pose.center,
-            pace=pace * min(_STILL + speed_samples, 1.5),
-            color_pace=pace * self.presence.sharpness(match) ** _CGP,
-            for_long=confidence > SURE,
-        )
-        self.presence.learn(match)
-
-    def unlearn(self) -> None:
-        self.appearance.unlearn()
-        self.presence.unlearn()
 
 
 class Memories:

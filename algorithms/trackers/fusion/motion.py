@@ -1,25 +1,21 @@
-"""Where to expect the subject: from the live loop's hint, or else from the picture's motion and its own."""
+"""Where to expect the subject: where the live loop's hint says, or else a little further along its way."""
 
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from pantrack.algorithms.features.fourier import Planes, hann_window
-from pantrack.algorithms.features.patch import as_grey, sample_patch
+from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.base import Image, SearchHint
 from pantrack.algorithms.trackers.fusion.appearance import nearness
+from pantrack.algorithms.trackers.fusion.camera_motion import CameraMotion
 from pantrack.algorithms.trackers.fusion.pose import SUBJECT_SAMPLES, Pose
 
-_THUMBNAIL = (64, 48)
-_FADE = hann_window(_THUMBNAIL[::-1])
-_CLEAR_PEAK = 0.2  # of the phase correlation
-
-_GUESSED_PRIOR = nearness(1.2 * SUBJECT_SAMPLES)
-_MOMENTUM = 0.4  # the share of its last speed that a subject is expected to keep
+_GUESSED_PRIOR = nearness(1.1 * SUBJECT_SAMPLES)
+_MOMENTUM = 0.4  # the share of its last speed that a subject is expected to keep; more follows false matches
 _COASTING = 0.9  # and of that, each frame that it is not seen
+_SMALL = 0.06  # of the frame's width; the window round a larger subject takes in the camera's jerks
 
 # In subject sizes: how far from a hint the subject is sought, beyond the doubt that the hint admits.
 _HINT_SPREAD, _HINT_REACH, _REACH_PER_LOST_FRAME = 0.4, 0.8, 0.05
@@ -39,47 +35,35 @@ class Expectation:
 
 
 class Motion:
-    def __init__(self, frame: Image) -> None:
-        self._thumbnail: Planes | None = _thumbnail(frame)
+    def __init__(self) -> None:
         self._hinted: Floats | None = None
-        self._velocity = self._carried = np.zeros(2)  # the velocity is against the background
+        self._velocity: Floats = np.zeros(2)
+        self._jerk: Floats = np.zeros(2)
+        self._camera = CameraMotion()
 
     def expect(self, frame: Image, last: Pose, hint: SearchHint, frames_lost: int) -> Expectation:
         zoom = math.log(hint.scale_change)
-        pose, frame_size = last.deformed(np.array([zoom, zoom, 0])), frame.shape[1::-1]
-        if hint.measured:
-            self._carried = center = np.array(hint.center_px)
-            drift = np.zeros(2) if self._hinted is None else center - self._hinted
-            self._thumbnail, self._hinted = None, center
-            step = float(pose.step.mean())
-            prior = nearness(_HINT_SPREAD * SUBJECT_SAMPLES + 2 * hint.sigma_px / step, _HINT_PRIOR_FLOOR)
-            size_px = max(SUBJECT_SAMPLES * step, _SMALLEST_SIZE_PX)
-            reach_px = size_px * (_HINT_REACH + _REACH_PER_LOST_FRAME * frames_lost) + 3 * hint.sigma_px
-            return Expectation(pose.at(center).confined(frame_size), prior, drift, reach_px)
-        drift, self._hinted = self._picture_shift_px(frame), None
-        if frames_lost:
-            self._velocity = self._velocity * _COASTING
-        self._carried = pose.center + drift
-        pose = pose.at(self._carried + _MOMENTUM * self._velocity)
-        return Expectation(pose.confined(frame_size), _GUESSED_PRIOR, drift, math.inf)
+        pose, frame_size = last.deformed(np.array([zoom, zoom, 0])) if zoom else last, frame.shape[1::-1]
+        if hint.measured or SUBJECT_SAMPLES * pose.step.mean() > _SMALL * frame_size[0]:
+            self._camera, self._jerk = CameraMotion(), np.zeros(2)
+        else:
+            self._jerk = self._camera.jerk_px(frame)
+        if not hint.measured:
+            self._hinted = None
+            if frames_lost:
+                self._velocity *= _COASTING
+            pose = pose.at(pose.center + self._jerk + _MOMENTUM * self._velocity).confined(frame_size)
+            return Expectation(pose, _GUESSED_PRIOR, self._jerk, math.inf)
+        center = np.array(hint.center_px)
+        drift, self._hinted = np.zeros(2) if self._hinted is None else center - self._hinted, center
+        pose = pose.at(center).confined(frame_size)
+        step = float(pose.step.mean())
+        prior = nearness(_HINT_SPREAD * SUBJECT_SAMPLES + 2 * hint.sigma_px / step, _HINT_PRIOR_FLOOR)
+        size_px = max(SUBJECT_SAMPLES * step, _SMALLEST_SIZE_PX)
+        reach_px = size_px * (_HINT_REACH + _REACH_PER_LOST_FRAME * frames_lost) + 3 * hint.sigma_px
+        return Expectation(pose, prior, drift, reach_px)
 
-    def saw(self, pose: Pose) -> None:
-        move = pose.center - self._carried
-        leapt = math.hypot(*move / pose.step) > 1.5 * SUBJECT_SAMPLES  # found again; that is no speed
+    def saw(self, last: Pose, now: Pose) -> None:
+        move = now.center - last.center - self._jerk
+        leapt = math.hypot(*move / now.step) > 1.5 * SUBJECT_SAMPLES  # found again; that is no speed
         self._velocity = np.zeros(2) if leapt else (self._velocity + move) / 2
-
-    def speed(self, pose: Pose) -> float:
-        """In samples a frame."""
-        return math.hypot(*self._velocity / pose.step)
-
-    def _picture_shift_px(self, frame: Image) -> Floats:
-        previous, self._thumbnail = self._thumbnail, _thumbnail(frame)
-        if previous is None:
-            return np.zeros(2)
-        shift, peak = cv2.phaseCorrelate(previous, self._thumbnail)
-        return np.multiply(shift, frame.shape[1::-1]) / _THUMBNAIL if peak > _CLEAR_PEAK else np.zeros(2)
-
-
-def _thumbnail(frame: Image) -> Planes:
-    height, width = frame.shape[:2]
-    return as_grey(sample_patch(frame, (width / 2, height / 2), (width, height), _THUMBNAIL)) * _FADE

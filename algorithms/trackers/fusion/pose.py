@@ -1,21 +1,20 @@
 """Where the subject is, and how to cut patches in which it always has the same size and attitude."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.features.patch import sample_patch
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.base import Image
 
-SUBJECT_SAMPLES = 40.0  # the side of a square subject in a patch
-_FINEST_STEP_PX = 0.45  # enlarging further adds no detail and only narrows the search
+SUBJECT_SAMPLES = 35.0  # the side of a square subject in a patch
+_FINEST_STEP_PX = 0.5  # enlarging further adds no detail and only narrows the search
 _SQUARING = 0.15  # a long subject is drawn a little squarer, to leave room at its ends
-_LONGEST_SAMPLES, _SHORTEST_SAMPLES = 90.0, 4.0
+_LONGEST_SAMPLES, _SHORTEST_SAMPLES = 74.0, 4.0
 _SMALLEST_PX = 3.0
 
 
@@ -42,8 +41,9 @@ class Pose:
     @property
     def box(self) -> Box:
         """The upright box round the ellipse that fills the turned one; few subjects have corners."""
-        width, height = np.sqrt(self._rotation**2 @ self.size**2)
-        return Box.around((self.center[0], self.center[1]), (width, height))
+        (x, y), (w, h) = self.center.tolist(), self.size.tolist()
+        cos, sin = math.cos(self.angle_rad), math.sin(self.angle_rad)
+        return Box.around((x, y), (math.hypot(w * cos, h * sin), math.hypot(w * sin, h * cos)))
 
     @property
     def _rotation(self) -> Floats:
@@ -72,9 +72,9 @@ class Pose:
             self.center, self.step * np.exp(change[:2]), self.extent, self.angle_rad + change[2]
         )
 
-    def confined(self, frame_size: ArrayLike) -> Self:
+    def confined(self, frame_size: tuple[int, ...]) -> Self:
         """With its centre in the frame, and a size from a few pixels to that of the frame."""
-        size = np.minimum(np.maximum(self.size, _SMALLEST_PX), np.max(frame_size))
-        return replace(
-            self, center=np.minimum(np.maximum(self.center, 0), frame_size), step=size / self.extent
-        )
+        (x, y), (width, height) = self.center.tolist(), frame_size
+        size = [min(max(side, _SMALLEST_PX), max(frame_size)) for side in self.size.tolist()]
+        center = np.array([min(max(x, 0.0), width), min(max(y, 0.0), height)], float)
+        return type(self)(center, size / self.extent, self.extent, self.angle_rad)

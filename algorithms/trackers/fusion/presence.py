@@ -4,18 +4,20 @@ from pantrack.algorithms.trackers.fusion.appearance import Match
 
 _UNSEEN_SHARE = 0.8  # a new frame matches less well than the one learnt from
 _FAINTEST = 0.08  # so that noise never looks usual
-_RATE, _LASTING_RATE = 0.03, 0.01
+_RATE, _SLOW_RATE = 0.04, 0.01
 
 # Shares of the usual response.
-_LOST = 0.35
+_LOST = 0.28  # a match between this and CREDIBLE is followed, but not reported as found
+CREDIBLE = 0.4
 _BACK = 0.5  # higher, so that the verdict does not flicker
-_DOUBT = 0.6
+_DOUBT, _SHAPE_DOUBT = 0.6, 0.4
 SURE = 0.75
-_RECOGNIZED = 0.75
-_SHAPE_RECOGNIZED = 0.6  # colour alone is too common to go by
-_GLIMPSE = 0.8  # of those two, for a place to earn a second look
+_RECOGNIZED = 0.65
+_SHAPE_RECOGNIZED = 0.5  # colour alone is too common to go by
+_WELL_KNOWN, _WELL_KNOWN_RESPONSE = 0.85, 0.25  # the second is absolute
+_GLIMPSE = 0.8  # of what recognition takes, for a place to earn a second look
 
-_BRIEF_FRAMES = 10  # after a longer absence, the subject must be recognized wherever it turns up
+BRIEF_FRAMES = 10  # after a longer absence, the subject must be recognized wherever it turns up
 _MARGIN = 1.5  # how much more familiar another place must be than the one in hand
 _IMPOSTOR_MARGIN, _IMPOSTOR_FADE = 1.15, 0.97
 
@@ -31,24 +33,17 @@ class Presence:
         """1 on an ordinary frame, and near 0 on background."""
         return min(max(match.strength / self._strength, 0.0), 1.0)
 
-    def sharpness(self, match: Match) -> float:
-        """The same by the recent filter alone, which is the first to notice something in the way."""
-        return min(max(match.recent / self.usual_response, 0.0), 1.0)
+    def knows_well(self, match: Match) -> bool:
+        return match.recent > max(_WELL_KNOWN * self.usual_response, _WELL_KNOWN_RESPONSE)
 
     def believes(self, match: Match, frames_lost: int) -> bool:
-        if frames_lost > _BRIEF_FRAMES:
-            return self._recognizes(match, _GLIMPSE)
+        if frames_lost > BRIEF_FRAMES:
+            return self._recognizes(match, 0.9)
         return self.confidence(match) > (_BACK if frames_lost else _LOST)
 
     def doubts(self, match: Match) -> bool:
-        return (
-            min(
-                self.confidence(match),
-                match.familiarity / self._familiarity,
-                match.lasting / self._lasting * _SHAPE_DOUBT,
-            )
-            < _DOUBT
-        )
+        weakest = min(self.confidence(match), match.familiarity / self._familiarity)
+        return weakest < _DOUBT or match.lasting < _SHAPE_DOUBT * self._lasting
 
     def prefers(self, there: Match, here: Match | None, *, confirming: bool) -> bool:
         """Whether the long memory knows `there` well, and much better than `here`."""
@@ -62,16 +57,12 @@ class Presence:
         self._frames += 1
         evenly = 1 / (self._frames + 2)
         if self.confidence(match) > SURE:
-            rate = max(_LASTING_RATE, evenly)
+            rate = max(_SLOW_RATE, evenly)
             self._familiarity += rate * (max(match.familiarity, _FAINTEST) - self._familiarity)
             self._lasting += rate * (max(match.lasting, _FAINTEST) - self._lasting)
         rate = max(_RATE, evenly)
         self._strength += rate * (max(match.strength, _FAINTEST) - self._strength)
         self.usual_response += rate * (max(match.recent, _FAINTEST) - self.usual_response)
-
-    def unlearn(self) -> None:
-        """Expect again what the long memory does."""
-        self._strength = max(self._strength, self._familiarity)
 
     def _recognizes(self, match: Match, leniency: float) -> bool:
         beyond_impostors = min(_IMPOSTOR_MARGIN * self._impostor, 0.95 * self._familiarity)
@@ -79,6 +70,3 @@ class Presence:
             match.familiarity > leniency * max(_RECOGNIZED * self._familiarity, beyond_impostors)
             and match.lasting > leniency * _SHAPE_RECOGNIZED * self._lasting
         )
-
-
-_SHAPE_DOUBT = 1.3

@@ -15,7 +15,7 @@ from pantrack.algorithms.trackers.fusion.pose import Pose
 _SNAPSHOTS = 4
 _SIDE = 64  # of a snapshot, in its own pixels
 _COARSENESS = 2.5  # samples to each of those
-_SAME_PICTURE = 0.85  # correlation coefficient
+_SAME_SCENE = 0.87  # correlation coefficient
 _CLOSER = 0.12  # than to the subject of the time
 _FLAT = 2.0  # grey levels; correlation says nothing of a plainer patch
 
@@ -44,4 +44,4 @@ def _stood_aside(frame: Image, suspect: Pose, snapshot: Image) -> bool:
     likeness = np.asarray(cv2.matchTemplate(snapshot, patch, cv2.TM_CCOEFF_NORMED))
     x, y, across, down = (_SIDE - w) // 2, (_SIDE - h) // 2, round(0.4 * w), round(0.4 * h)
     as_subject = likeness[max(y - down, 0) : y + down + 1, max(x - across, 0) : x + across + 1].max()
-    return bool(likeness.max() > max(_SAME_PICTURE, as_subject + _CLOSER))
+    return bool(likeness.max() > max(_SAME_SCENE, as_subject + _CLOSER))

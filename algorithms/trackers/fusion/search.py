@@ -16,43 +16,16 @@ _TILE_STRIDE = 0.6  # of a window, so that the subject fits whole in one of them
 _MOST_TILES = 64  # along a side
 _PROBE_LASTING_SHARE = 0.7
 _GROWTHS = (0.0, -0.3, 0.3)  # logarithms: a subject may come back nearer or further
-_ANYWHERE = nearness(2 * WINDOW)
+ANYWHERE = nearness(2 * WINDOW)
 
 
-class Search:
-    """The frame is cut into tiles. The next to be probed is the one left longest, for its distance."""
+class Tiles:
+    """The frame cut into overlapping windows. The next is the one left longest, for its distance."""
 
     def __init__(self) -> None:
         self._waited = np.ones((1, 1))
-        self._candidate: Pose | None = None
-        self._growths = itertools.cycle(_GROWTHS)
 
-    def restart(self) -> None:
-        self._waited[:], self._candidate = 1, None
-
-    def survey(self, frame: Image, memory: Memory, subject: Pose) -> None:
-        """While the subject is in plain sight, note how well anything else matches."""
-        other = _probe(frame, memory, subject.at(self._next_tile(frame, subject, math.inf)))
-        if (abs(subject.offset_to(other.pose.center)) > subject.extent).any():
-            memory.presence.note_impostor(other)
-
-    def find(self, frame: Image, memory: Memory, expected: Expectation, here: Match | None) -> Match | None:
-        """A better match than `here`, once it has been seen on two frames running."""
-        confirming = self._candidate is not None
-        if self._candidate is not None:
-            poses = [self._candidate.at(self._candidate.center + expected.drift_px)]
-        else:
-            poses = [expected.pose.at(self._next_tile(frame, expected.pose, expected.reach_px))]
-            if here is None:  # a frame with nothing to learn has time for a second probe
-                tile = expected.pose.at(self._next_tile(frame, expected.pose, expected.reach_px))
-                poses.append(tile.deformed(np.r_[[next(self._growths)] * 2, -tile.angle_rad]))
-        there = max((_probe(frame, memory, pose) for pose in poses), key=lambda match: match.familiarity)
-        better = memory.presence.prefers(there, here, confirming=confirming)
-        # A confirmed candidate is kept, because the hints may take a few frames to come round to it.
-        self._candidate = there.pose if better and (confirming or expected.reaches(there.pose)) else None
-        return there if better and confirming else None
-
-    def _next_tile(self, frame: Image, expected: Pose, reach_px: float) -> Floats:
+    def next(self, frame: Image, expected: Pose, reach_px: float) -> Floats:
         frame_size, window_px = np.array(frame.shape[1::-1]), expected.step * WINDOW
         counts = np.minimum(np.ceil(frame_size / (_TILE_STRIDE * window_px)), _MOST_TILES).astype(int)
         if self._waited.shape != tuple(counts):
@@ -69,5 +42,41 @@ class Search:
         return np.array([x[column], y[row]])
 
 
+class Search:
+    def __init__(self) -> None:
+        self._tiles = Tiles()
+        self._candidate: Pose | None = None
+        self._growths = itertools.cycle(_GROWTHS)
+
+    def restart(self) -> None:
+        self._tiles, self._candidate = Tiles(), None
+
+    def dismiss(self) -> None:
+        """What `find` gave was not the subject: go on to the next tiles."""
+        self._candidate = None
+
+    def survey(self, frame: Image, memory: Memory, subject: Pose) -> None:
+        """While the subject is in plain sight, note how well anything else matches."""
+        other = _probe(frame, memory, subject.at(self._tiles.next(frame, subject, math.inf)))
+        if (abs(subject.offset_to(other.pose.center)) > subject.extent).any():
+            memory.presence.note_impostor(other)
+
+    def find(self, frame: Image, memory: Memory, expected: Expectation, here: Match | None) -> Match | None:
+        """A better match than `here`, once it has been seen on two frames running."""
+        confirming = self._candidate is not None
+        if self._candidate is not None:
+            poses = [self._candidate.at(self._candidate.center + expected.drift_px)]
+        else:
+            poses = [expected.pose.at(self._tiles.next(frame, expected.pose, expected.reach_px))]
+            if here is None:  # a frame with nothing to learn has time for a second probe
+                tile = expected.pose.at(self._tiles.next(frame, expected.pose, expected.reach_px))
+                poses.append(tile.deformed(np.r_[[next(self._growths)] * 2, -tile.angle_rad]))
+        there = max((_probe(frame, memory, pose) for pose in poses), key=lambda match: match.familiarity)
+        better = memory.presence.prefers(there, here, confirming=confirming)
+        # A confirmed candidate is kept, because the hints may take a few frames to come round to it.
+        self._candidate = there.pose if better and (confirming or expected.reaches(there.pose)) else None
+        return there if better and confirming else None
+
+
 def _probe(frame: Image, memory: Memory, pose: Pose) -> Match:
-    return memory.match(frame, pose, _ANYWHERE, _PROBE_LASTING_SHARE)
+    return memory.match(frame, pose, ANYWHERE, _PROBE_LASTING_SHARE)

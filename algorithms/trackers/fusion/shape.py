@@ -11,18 +11,20 @@ from pantrack.algorithms.trackers.fusion.memory import Memory
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
 # The share of a Newton step that is taken.
-_SCALE_GAIN, _ASPECT_GAIN, _TURN_GAIN = 0.8, 0.3, 0.7
+_SCALE_GAIN, _ASPECT_GAIN, _TURN_GAIN = 0.9, 0.3, 0.7
 _LARGEST_STEPS = np.array([0.05, 0.03, 0.15])
 # Aspect and turn would wander on a subject that deforms, so each frame draws them back a little.
-_ASPECT_PULL, _TURN_PULL = 0.06, 0.04
-_CU0 = 0.1
-_CLEAR_RESPONSE = 0.25  # the slope of a weaker one is mostly noise
+_ASPECT_PULL, _TURN_PULL = 0.05, 0.04
+_SCALE_PULL = 0.2  # and so for scale, while the response is weak
+_LEAST_CURVATURE = 0.1
+CLEAR_RESPONSE = 0.13  # the slope of a weaker one is mostly noise
 
 
-def reshaped(match: Match, memory: Memory, first: Pose) -> Pose:
-    """A step up the filters' response, in stretch and turn."""
+def reshaped(match: Match, memory: Memory, first: Pose, clear: Pose) -> Pose:
+    """A step up the filters' response, in stretch and turn. `clear` is where it was last strong."""
     appearance, presence = memory.appearance, memory.presence
-    pace = presence.confidence(match) * min(max(match.recent, 0) / _CLEAR_RESPONSE, 1)
+    clarity = min(max(match.recent, 0) / CLEAR_RESPONSE, 1)
+    pace = presence.confidence(match) * clarity
     pose, x, y = match.pose, appearance.recent.x, appearance.recent.y
     taps = (appearance.recent.taps + appearance.lasting.taps) / 2
     values, slopes = match.features[0], match.features[1:]
@@ -34,7 +36,7 @@ def reshaped(match: Match, memory: Memory, first: Pose) -> Pose:
     wider, taller = right.sum(0) @ x, down.sum(1) @ y
     turning = down.sum(0) @ x / squash - right.sum(1) @ y * squash + np.vdot(values @ TURN, taps)
     # The response's peak is about a cell wide, so its curvature is about its height.
-    curvature = (max(match.recent, 0) + presence.usual_response) / 2 + _CU0
+    curvature = (max(match.recent, 0) + presence.usual_response) / 2 + _LEAST_CURVATURE
     steps: Floats = np.array(
         [
             _SCALE_GAIN * pace * (wider + taller) / (spread_x + spread_y),
@@ -43,6 +45,7 @@ def reshaped(match: Match, memory: Memory, first: Pose) -> Pose:
         ]
     )
     scale, aspect, turn = np.minimum(np.maximum(steps / curvature, -_LARGEST_STEPS), _LARGEST_STEPS)
+    scale += _SCALE_PULL * (1 - clarity) * math.log(clear.step.prod() / pose.step.prod()) / 2
     aspect += _ASPECT_PULL * math.log(squash * first.step[0] / first.step[1]) / 2
     turn -= _TURN_PULL * math.sin(pose.angle_rad)
     return pose.deformed(np.array([scale + aspect, scale - aspect, turn]))

@@ -11,16 +11,20 @@ from pantrack.algorithms.trackers.fusion.appearance import WINDOW, Match, nearne
 from pantrack.algorithms.trackers.fusion.memory import Memories, Memory
 from pantrack.algorithms.trackers.fusion.motion import Expectation, Motion
 from pantrack.algorithms.trackers.fusion.pose import SUBJECT_SAMPLES, Pose
-from pantrack.algorithms.trackers.fusion.presence import SURE
+from pantrack.algorithms.trackers.fusion.presence import BRIEF_FRAMES, CREDIBLE, SURE
+from pantrack.algorithms.trackers.fusion.recall import Recall
 from pantrack.algorithms.trackers.fusion.scenery import Scenery
 from pantrack.algorithms.trackers.fusion.search import Search
-from pantrack.algorithms.trackers.fusion.shape import reshaped
+from pantrack.algorithms.trackers.fusion.shape import CLEAR_RESPONSE, reshaped
 
-_STOCKTAKING_INTERVAL = 16  # frames between portraits, snapshots and looks round for impostors
+_STOCKTAKING_INTERVAL = 20  # frames between portraits, snapshots and looks round for impostors
+_REVISION_INTERVAL = 3  # frames between lessons, while there is nothing new to learn
 _FIRST_SURVEYS = 8
+_WHOLE = 0.9  # of its box in the frame; any less, and the repeated border misleads
 _NEARBY = nearness(SUBJECT_SAMPLES / 2)
 _EXACTLY = nearness(SUBJECT_SAMPLES / 10)
-_SCENERY = 1
+# Sizes drift between the times that the anchor measures them, so this share of a change is not believed.
+_SKEPTICISM = 0.1
 
 
 class FusionTracker(Tracker):
@@ -29,15 +33,17 @@ class FusionTracker(Tracker):
     def _start(self, frame: Image, box: Box) -> None:
         files = self.assets.network_files
         self._adviser = Adviser(files, frame, box, self._network_interval) if files else None
-        self._first = self._pose = self._looked = pose = Pose.of(box)
+        self._first = self._clear = self._pose = self._looked = pose = Pose.of(box)
         self._memories = Memories(frame, pose)
         self._anchor = Anchor(frame, pose)
-        self._motion_model = Motion(frame)
+        self._course = Motion()
+        self._recall = Recall(pose)
         self._scenery = Scenery()
         self._scenery.note(frame, pose)
         self._search, self._survey = Search(), Search()
         for _ in range(_FIRST_SURVEYS):
             self._survey.survey(frame, self._memories.suiting(frame, pose), pose)
+        self._known_size = pose.size
         self._frames = self._frames_lost = 0
 
     @property
@@ -52,72 +58,80 @@ class FusionTracker(Tracker):
 
     def _locate(self, frame: Image, hint: SearchHint) -> TrackResult:
         self._frames += 1
-        expected = self._motion_model.expect(frame, self._pose, hint, self._frames_lost)
+        expected = self._course.expect(frame, self._pose, hint, self._frames_lost)
         self._looked = pose = expected.pose
         memory = self._memories.suiting(frame, pose)
-        match, found = self._find(frame, memory, expected)
-        aligned = self._anchor.align(frame, match.pose) if found else None
+        match, seen = self._find(frame, memory, expected)
+        recalled = self._recall.find(frame, memory, match, expected.reach_px) if seen else None
+        if recalled and expected.reaches(recalled.pose):
+            memory.appearance.forget()
+            match = memory.match(frame, recalled.pose, _EXACTLY)
+        aligned = self._anchor.align(frame, match.pose) if seen else None
         advice = None
-        if self._adviser and aligned and hint.measured:
-            self._adviser.stand_down()
-        elif self._adviser and (
-            advice := self._adviser.consult(frame, match.pose if found else pose, expected, seen=found)
-        ):
+        if self._adviser and not aligned:
+            start, confidence = (match.pose, memory.presence.confidence(match)) if seen else (pose, 0.0)
+            advice = self._adviser.consult(frame, start, expected, confidence)
+        if advice:
             pose = advice.pose
-            if advice.elsewhere or not found:
-                match, aligned = memory.match(frame, pose, _EXACTLY), None
-                found = memory.presence.believes(
-                    match, min(self._frames_lost, 1)
-                ) and not self._scenery.holds(frame, pose)
-        found = found and in_view(match.pose.box, frame)
+            if advice.elsewhere or not seen:
+                match = memory.match(frame, pose, _EXACTLY)
+                seen = memory.presence.believes(match, min(self._frames_lost, 1)) and not self._scenery.holds(
+                    frame, pose
+                )
+        box = match.pose.box
+        whole = box.overlap(Box(0, 0, *frame.shape[1::-1])).area > _WHOLE * min(box.area, frame.size / 6)
+        seen = seen and in_view(box, frame) and (whole or self._frames_lost <= BRIEF_FRAMES)
         confidence = memory.presence.confidence(match)
-        if found:
+        if seen:
             if not advice:
-                pose = aligned or reshaped(match, memory, self._first)
-            self._motion_model.saw(pose)
+                pose = aligned or (reshaped(match, memory, self._first, self._clear) if whole else match.pose)
+            self._course.saw(self._pose, pose)
             self._learn(frame, memory, match, pose)
-        self._frames_lost = 0 if found else self._frames_lost + 1
-        self._pose = pose.confined(frame.shape[1::-1])
-        box = self._adviser.outline(self._pose) if self._adviser else self._pose.box
-        return TrackResult(box, confidence if found else confidence / 2, found)
+        self._frames_lost = 0 if seen else self._frames_lost + 1
+        self._pose = pose = pose.confined(frame.shape[1::-1])
+        if match.recent > CLEAR_RESPONSE or hint.scale_change != 1:
+            self._clear = pose
+        self._known_size = pose.size if aligned else self._known_size * hint.scale_change
+        box = pose.deformed(np.array([*_SKEPTICISM * np.log(self._known_size / pose.size), 0])).box
+        score = confidence if seen else confidence * CREDIBLE
+        return TrackResult(box, score, score > CREDIBLE)
 
     def _find(self, frame: Image, memory: Memory, expected: Expectation) -> tuple[Match, bool]:
         """The best match, and whether it is the subject."""
         presence = memory.presence
-
-        def credible(match: Match) -> bool:
-            return presence.believes(match, self._frames_lost) and expected.reaches(match.pose)
-
         match = memory.match(frame, expected.pose, expected.prior)
         if match.cut_off and presence.believes(match, 0):
             match = memory.match(frame, match.pose, _NEARBY)
-        found = credible(match)
-        if found and _SCENERY and self._is_scenery(frame, memory, match):
-            if not self._frames_lost:
-                memory.unlearn()
+        seen = presence.believes(match, self._frames_lost) and expected.reaches(match.pose)
+        if seen and self._is_scenery(frame, match):
             match = memory.appearance.match(match.view, expected.prior * match.elsewhere)
-            found = (
-                presence.prefers(match, None, confirming=False)
+            seen = (
+                presence.believes(match, self._frames_lost + 1)
                 and expected.reaches(match.pose)
                 and not self._scenery.holds(frame, match.pose)
             )
-        if found and not presence.doubts(match):
+        if seen and not presence.doubts(match):
             self._search.restart()
             return match, True
-        other = self._search.find(frame, memory, expected, match if found else None)
-        if other and not (_SCENERY and self._scenery.holds(frame, other.pose)):
+        other = self._search.find(frame, memory, expected, match if seen else None)
+        if other and self._scenery.holds(frame, other.pose):
+            self._search.dismiss()
+        elif other:
             return other, True
-        return match, found
+        return match, seen
 
-    def _is_scenery(self, frame: Image, memory: Memory, match: Match) -> bool:
+    def _is_scenery(self, frame: Image, match: Match) -> bool:
         if self._frames_lost:
             return self._scenery.holds(frame, match.pose)
-        # Sliding off takes several frames, so one snapshot on every other frame is soon enough.
-        return self._frames % 2 == 1 and self._scenery.holds(frame, match.pose, self._frames // 2)
+        # Sliding off takes several frames, so one snapshot on every third frame is soon enough.
+        return self._frames % 3 == 1 and self._scenery.holds(frame, match.pose, self._frames // 3)
 
     def _learn(self, frame: Image, memory: Memory, match: Match, pose: Pose) -> None:
-        memory.learn(match, pose, self._motion_model.speed(pose))
-        if memory.presence.confidence(match) > SURE and self._frames % _STOCKTAKING_INTERVAL == 0:
+        confidence = memory.presence.confidence(match)
+        if self._frames % _REVISION_INTERVAL == 0 or not memory.presence.knows_well(match):
+            memory.appearance.learn(match, pose.center, pace=confidence, for_long=confidence > SURE)
+        memory.presence.learn(match)
+        if self._frames % _STOCKTAKING_INTERVAL == 0 and confidence > SURE:
             self._memories.remember(frame, pose)
             self._scenery.note(frame, pose)
             self._survey.survey(frame, memory, pose)
