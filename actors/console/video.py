@@ -12,6 +12,8 @@ from pantrack.actors.messages import Status
 from pantrack.actors.runtime.codec import plain
 
 _UNSENT_BYTES = 16 * 1024  # less than one frame
+# Linux's number. Portable Pythons, like the one installed on a Jetson, may be built without the name.
+_TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)
 
 
 class VideoRoutes:
@@ -49,7 +51,7 @@ class VideoRoutes:
         assert request.transport
         request.transport.set_write_buffer_limits(0)
         connection = request.transport.get_extra_info("socket")
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
+        connection.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
         response = web.StreamResponse(headers={"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
         writer = await response.prepare(request)
         assert writer
