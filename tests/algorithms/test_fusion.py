@@ -233,3 +233,14 @@ def test_does_not_settle_on_the_wall_that_the_subject_walks_behind(seed):
     assert not any(result.found for x, result in results if 230 < x < 295)
     assert results[-1][1].found
     assert miss_px(results[-1][1], (359, 160)) < 2
+
+
+def test_follows_a_speck_that_comes_near():
+    scene = Scene(8)
+    tracker = pantrack.create_tracker("fusion")
+    tracker.init(scene.frame((240, 160), scale=0.2), Box.around((240, 160), (11.2, 8)))
+    for index in range(1, 101):
+        result = tracker.update(scene.frame((240 + index / 2, 160), scale=0.2 * 1.02**index))
+        assert result.found
+    assert result.box.size == pytest.approx(np.array([11.2, 8]) * 1.02**100, rel=0.25)
+    assert miss_px(result, (290, 160)) < 6

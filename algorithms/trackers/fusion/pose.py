@@ -16,6 +16,7 @@ _FINEST_STEP_PX = 0.5  # enlarging further adds no detail and only narrows the s
 _SQUARING = 0.15  # a long subject is drawn a little squarer, to leave room at its ends
 _LONGEST_SAMPLES, _SHORTEST_SAMPLES = 74.0, 4.0
 _SMALLEST_PX = 3.0
+_OUTGROWN = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,11 @@ class Pose:
         (x, y), (w, h) = self.center.tolist(), self.size.tolist()
         cos, sin = math.cos(self.angle_rad), math.sin(self.angle_rad)
         return Box.around((x, y), (math.hypot(w * cos, h * sin), math.hypot(w * sin, h * cos)))
+
+    @property
+    def outgrown(self) -> bool:
+        """Whether a subject has become a speck, or the reverse, so that another extent would suit it better."""
+        return abs(math.log(self.of(self.box).extent.prod() / self.extent.prod())) / 2 > math.log(_OUTGROWN)
 
     @property
     def _rotation(self) -> Floats:

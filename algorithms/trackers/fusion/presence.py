@@ -36,6 +36,9 @@ class Presence:
     def knows_well(self, match: Match) -> bool:
         return match.recent > max(_WELL_KNOWN * self.usual_response, _WELL_KNOWN_RESPONSE)
 
+    def is_unmistakable(self, match: Match) -> bool:
+        return match.lasting > max(_WELL_KNOWN * self._lasting, _WELL_KNOWN_RESPONSE)
+
     def believes(self, match: Match, frames_lost: int) -> bool:
         if frames_lost > BRIEF_FRAMES:
             return self._recognizes(match, 0.9)

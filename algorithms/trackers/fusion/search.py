@@ -15,7 +15,7 @@ from pantrack.algorithms.trackers.fusion.pose import Pose
 _TILE_STRIDE = 0.6  # of a window, so that the subject fits whole in one of them
 _MOST_TILES = 64  # along a side
 _PROBE_LASTING_SHARE = 0.7
-_GROWTHS = (0.0, -0.3, 0.3)  # logarithms: a subject may come back nearer or further
+_GROWTHS = (-0.3, 0.3, -0.6, 0.6)  # logarithms: a subject may come back nearer or further
 ANYWHERE = nearness(2 * WINDOW)
 
 

@@ -33,10 +33,14 @@ class FusionTracker(Tracker):
     def _start(self, frame: Image, box: Box) -> None:
         files = self.assets.network_files
         self._adviser = Adviser(files, frame, box, self._network_interval) if files else None
+        self._course = Motion()
+        self._frames = self._frames_lost = 0
+        self._study(frame, box)
+
+    def _study(self, frame: Image, box: Box) -> None:
         self._first = self._clear = self._pose = self._looked = pose = Pose.of(box)
         self._memories = Memories(frame, pose)
         self._anchor = Anchor(frame, pose)
-        self._course = Motion()
         self._recall = Recall(pose)
         self._scenery = Scenery()
         self._scenery.note(frame, pose)
@@ -44,7 +48,6 @@ class FusionTracker(Tracker):
         for _ in range(_FIRST_SURVEYS):
             self._survey.survey(frame, self._memories.suiting(frame, pose), pose)
         self._known_size = pose.size
-        self._frames = self._frames_lost = 0
 
     @property
     def template(self) -> Image:
@@ -93,6 +96,14 @@ class FusionTracker(Tracker):
             self._clear = pose
         self._known_size = pose.size if aligned else self._known_size * hint.scale_change
         box = pose.deformed(np.array([*_SKEPTICISM * np.log(self._known_size / pose.size), 0])).box
+        if (
+            seen
+            and whole
+            and confidence > SURE
+            and self._frames % _STOCKTAKING_INTERVAL == 1
+            and pose.outgrown
+        ):
+            self._study(frame, pose.box)
         score = confidence if seen else confidence * CREDIBLE
         return TrackResult(box, score, score > CREDIBLE)
 
@@ -103,7 +114,7 @@ class FusionTracker(Tracker):
         if match.cut_off and presence.believes(match, 0):
             match = memory.match(frame, match.pose, _NEARBY)
         seen = presence.believes(match, self._frames_lost) and expected.reaches(match.pose)
-        if seen and self._is_scenery(frame, match):
+        if seen and not presence.is_unmistakable(match) and self._is_scenery(frame, match):
             match = memory.appearance.match(match.view, expected.prior * match.elsewhere)
             seen = (
                 presence.believes(match, self._frames_lost + 1)
@@ -114,7 +125,7 @@ class FusionTracker(Tracker):
             self._search.restart()
             return match, True
         other = self._search.find(frame, memory, expected, match if seen else None)
-        if other and self._scenery.holds(frame, other.pose):
+        if other and not presence.is_unmistakable(other) and self._scenery.holds(frame, other.pose):
             self._search.dismiss()
         elif other:
             return other, True
