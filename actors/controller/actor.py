@@ -28,7 +28,7 @@ from pantrack.actors.requests import Request
 from pantrack.algorithms.axes import ZERO
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.control import choose_law
-from pantrack.algorithms.control.law import Head
+from pantrack.algorithms.control.law import HeadMotion
 from pantrack.algorithms.control.predictive import Tight
 from pantrack.algorithms.control.settings import ControlSettings
 
@@ -143,7 +143,7 @@ class Controller(Actor):
             # Coasting is on the world prediction whatever the law, since the picture shows nothing.
             blind = state.mode == "coast" and self._settings.law != "predictive"
             state.following = Following((Tight if blind else choose_law(self._settings.law, state.shot))())
-        body = Head(pose.angle_deg, pose.velocity_dps, head.abilities)
+        body = HeadMotion(pose.angle_deg, pose.velocity_dps, head.abilities)
         self._outputs.append(state.following.command(estimate, body, self._settings, self._now_s))
 
     def _go_round_cycle(self, estimate: Estimate) -> None:

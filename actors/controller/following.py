@@ -7,7 +7,7 @@ from pantrack.actors.controller.move import COMMAND_LIFE_S
 from pantrack.actors.messages import Command, Estimate
 from pantrack.actors.snapshots import CONVERTER
 from pantrack.algorithms.control import LAWS, SHOTS
-from pantrack.algorithms.control.law import Head, Law
+from pantrack.algorithms.control.law import HeadMotion, Law
 from pantrack.algorithms.control.settings import ControlSettings
 
 _CAUTIOUS_FOV_PER_S = 0.3  # the top speed until the picture has been seen to answer the head
@@ -17,7 +17,9 @@ _CAUTIOUS_FOV_PER_S = 0.3  # the top speed until the picture has been seen to an
 class Following:
     law: Law
 
-    def command(self, estimate: Estimate, head: Head, settings: ControlSettings, now_s: float) -> Command:
+    def command(
+        self, estimate: Estimate, head: HeadMotion, settings: ControlSettings, now_s: float
+    ) -> Command:
         subject = estimate.subject
         path = self.law.steer(subject, head, settings)
         cautious = path.angle_deg is not None and not estimate.settled

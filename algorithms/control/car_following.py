@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pantrack.algorithms.control.law import Head, Law, Path, pair, zeros
+from pantrack.algorithms.control.law import Course, HeadMotion, Law, pair, zeros
 from pantrack.algorithms.control.settings import ControlSettings
 from pantrack.algorithms.control.subject import Subject
 from pantrack.algorithms.kalman import Floats
@@ -18,12 +18,12 @@ class Cfc(Law):
 
     last_error_deg: Floats | None = None
 
-    def steer(self, subject: Subject, head: Head, settings: ControlSettings) -> Path:
+    def steer(self, subject: Subject, head: HeadMotion, settings: ControlSettings) -> Course:
         error_deg = np.array(subject.error_deg)
         relative_dps = _rate(error_deg, self.last_error_deg, subject.frame_s)
         self.last_error_deg = error_deg
         leader_dps = np.add(subject.head_dps, relative_dps)
-        return Path(None, pair(head.reachable(leader_dps + settings.car_following.gain_per_s * error_deg)))
+        return Course(None, pair(head.reachable(leader_dps + settings.car_following.gain_per_s * error_deg)))
 
 
 @dataclass
@@ -34,7 +34,7 @@ class PolCfc(Law):
     last_error_deg: Floats | None = None
     velocity_dps: Floats = field(default_factory=zeros)
 
-    def steer(self, subject: Subject, head: Head, settings: ControlSettings) -> Path:
+    def steer(self, subject: Subject, head: HeadMotion, settings: ControlSettings) -> Course:
         gains = settings.car_following
         error_deg = np.array(subject.next_error_deg or subject.error_deg)
         relative_dps = _rate(error_deg, self.last_error_deg, subject.frame_s)
@@ -43,7 +43,7 @@ class PolCfc(Law):
             velocity_dps = np.clip(velocity_dps, -gains.start_speed_dps, gains.start_speed_dps)
         self.frames += 1
         self.last_error_deg, self.velocity_dps = error_deg, head.reachable(velocity_dps)
-        return Path(None, pair(self.velocity_dps))
+        return Course(None, pair(self.velocity_dps))
 
 
 def _rate(error_deg: Floats, last_error_deg: Floats | None, frame_s: float) -> Floats:

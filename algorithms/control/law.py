@@ -13,7 +13,7 @@ from pantrack.algorithms.kalman import Floats
 
 
 @dataclass(frozen=True, slots=True)
-class Head:
+class HeadMotion:
     angle_deg: Pair
     velocity_dps: Pair
     abilities: HeadAbilities
@@ -24,7 +24,7 @@ class Head:
 
 
 @dataclass(frozen=True, slots=True)
-class Path:
+class Course:
     """Where the camera should be at the subject's `time_s`. A law that only sets speed gives no angle."""
 
     angle_deg: Pair | None
@@ -36,7 +36,7 @@ class Law(ABC):
     """A dataclass whose fields are its memory. Each spell of following gets a new one."""
 
     @abstractmethod
-    def steer(self, subject: Subject, head: Head, settings: ControlSettings) -> Path: ...
+    def steer(self, subject: Subject, head: HeadMotion, settings: ControlSettings) -> Course: ...
 
 
 def pair(values: Floats) -> Pair:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pantrack.algorithms.control.law import Head, Law, Path, pair, zeros
+from pantrack.algorithms.control.law import Course, HeadMotion, Law, pair, zeros
 from pantrack.algorithms.control.settings import ControlSettings
 from pantrack.algorithms.control.subject import Subject
 from pantrack.algorithms.kalman import Floats
@@ -15,7 +15,7 @@ class Pid(Law):
     integral_dps: Floats = field(default_factory=zeros)
     lagged_error_deg: Floats | None = None  # the derivative filter's state
 
-    def steer(self, subject: Subject, head: Head, settings: ControlSettings) -> Path:
+    def steer(self, subject: Subject, head: HeadMotion, settings: ControlSettings) -> Course:
         gains, dt = settings.pid, subject.frame_s
         error_deg = np.array(subject.error_deg)
         lagged_deg = error_deg if self.lagged_error_deg is None else self.lagged_error_deg
@@ -27,4 +27,4 @@ class Pid(Law):
         # Anti-windup: stop integrating an error that only asks for more of a speed the head lacks.
         winding_up = (wanted_dps - velocity_dps) * error_deg > 0
         self.integral_dps = self.integral_dps + np.where(winding_up, 0.0, gains.ki_per_s2 * error_deg * dt)
-        return Path(None, pair(velocity_dps))
+        return Course(None, pair(velocity_dps))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pantrack.algorithms.control.law import Head, Law, Path, pair
+from pantrack.algorithms.control.law import Course, HeadMotion, Law, pair
 from pantrack.algorithms.control.settings import ControlSettings
 from pantrack.algorithms.control.subject import Subject
 from pantrack.algorithms.kalman import Floats, transition
@@ -24,8 +24,8 @@ _STAGE_SETTLE_S = 1.0
 class Tight(Law):
     """Least error: the camera's path is the subject's."""
 
-    def steer(self, subject: Subject, head: Head, settings: ControlSettings) -> Path:
-        return Path(subject.angle_deg, subject.velocity_dps, subject.accel_dps2)
+    def steer(self, subject: Subject, head: HeadMotion, settings: ControlSettings) -> Course:
+        return Course(subject.angle_deg, subject.velocity_dps, subject.accel_dps2)
 
 
 @dataclass
@@ -35,10 +35,10 @@ class Smooth(Law):
     motion: Floats | None = None  # rows pan and tilt; columns angle, velocity and acceleration
     time_s: float = 0.0
 
-    def steer(self, subject: Subject, head: Head, settings: ControlSettings) -> Path:
+    def steer(self, subject: Subject, head: HeadMotion, settings: ControlSettings) -> Course:
         return self._ease(subject, head, np.array(subject.angle_deg), np.array(subject.velocity_dps))
 
-    def _ease(self, subject: Subject, head: Head, goal_deg: Floats, goal_dps: Floats) -> Path:
+    def _ease(self, subject: Subject, head: HeadMotion, goal_deg: Floats, goal_dps: Floats) -> Course:
         elapsed_s, self.time_s = subject.time_s - self.time_s, subject.time_s
         if self.motion is None or elapsed_s > 0.5:  # after a gap the head has stopped, wherever that was
             self.motion, elapsed_s = np.column_stack([head.angle_deg, head.velocity_dps, (0, 0)]), 0.0
@@ -51,7 +51,7 @@ class Smooth(Law):
             angle, velocity, accel = self.motion.T
             behind_deg = goal_deg - goal_dps * remaining * dt - angle
             accel += dt * pace * (pace**2 * behind_deg + 3 * pace * (goal_dps - velocity) - 3 * accel)
-        return Path(*map(pair, self.motion.T))
+        return Course(*map(pair, self.motion.T))
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Stage(Smooth):
     calm_deg: Floats | None = None  # where the subject has stayed since `calm_since_s`
     calm_since_s: float = 0.0
 
-    def steer(self, subject: Subject, head: Head, settings: ControlSettings) -> Path:
+    def steer(self, subject: Subject, head: HeadMotion, settings: ControlSettings) -> Course:
         angle_deg = np.array(subject.angle_deg)
         if self.motion is None:
             self.rest_deg = np.array(head.angle_deg)

@@ -2,13 +2,13 @@ import pytest
 
 from pantrack.algorithms.control.abilities import AxisAbilities, HeadAbilities
 from pantrack.algorithms.control.car_following import Cfc, PolCfc
-from pantrack.algorithms.control.law import Head
+from pantrack.algorithms.control.law import HeadMotion
 from pantrack.algorithms.control.pid import Pid
 from pantrack.algorithms.control.settings import CarFollowingGains, ControlSettings, PidGains
 from pantrack.algorithms.control.subject import Subject
 
 AXIS = AxisAbilities(0.01, 0.1, 40.0, 100.0)
-HEAD = Head((0, 0), (0, 0), HeadAbilities((AXIS, AXIS), 30.0, True, True))
+HEAD = HeadMotion((0, 0), (0, 0), HeadAbilities((AXIS, AXIS), 30.0, True, True))
 
 
 def off_by(pan_deg, tilt_deg=0.0):

@@ -31,14 +31,14 @@ class Stance(NamedTuple):
         return math.degrees(math.atan2(right, ahead)), math.degrees(math.atan2(up, math.hypot(right, ahead)))
 
 
-Path = Callable[[float], Stance]
+Itinerary = Callable[[float], Stance]
 
 
 @dataclass(frozen=True)
 class Figure:
     shape: Shape
     size_m: Pair  # width, height
-    path: Path
+    path: Itinerary
     variant: int = 0  # picks its colours
     present_s: Pair = (-math.inf, math.inf)
 
