@@ -31,7 +31,8 @@ class Retracker:
             self._pictures.popitem(last=False)
 
     def hint(self, hint: Hint) -> None:
-        self._detector.handle(replace(hint, subject_id=self._detector.state.last_id), 0.0)
+        if Hint in self._detector.inputs:
+            self._detector.handle(replace(hint, subject_id=self._detector.state.last_id), 0.0)
 
     def detect(self, recorded: Detection) -> Detection:
         if recorded.box is None:
