@@ -7,7 +7,6 @@ from pantrack.actors.messages import Message
 from pantrack.algorithms.axes import Pair
 
 JOG_HOLD_S = 0.25  # a jog ends by itself unless it is sent again within this time
-SELECT_S = 10.0  # how long to wait for a selection: a Pi needs seconds to start a network
 
 
 class Request(Message):

@@ -10,7 +10,7 @@ import msgpack
 import zmq
 
 from pantrack.actors.messages import Message
-from pantrack.actors.requests import JOG_HOLD_S, Jog, Request
+from pantrack.actors.requests import JOG_HOLD_S, Jog, Request, Select, SetTracker
 from pantrack.actors.runtime.codec import MAX_BODY_BYTES, Envelope, plain, unpack_list
 from pantrack.actors.runtime.directory import SERVICE_PATH, BusDirectory
 from pantrack.actors.runtime.hub import Hub, Listener
@@ -21,6 +21,7 @@ from pantrack.actors.runtime.topics import TOPICS
 from pantrack.errors import UserError
 
 REQUEST_TIMEOUT_S = 2.0
+LEARNING_TIMEOUT_S = 10.0  # for those that start a tracker: a Pi needs seconds to load a network
 CLOCK = b"clock"  # asks an owner for the time, in which a request's expiry is given
 
 
@@ -66,9 +67,11 @@ class BusClient:
         """Call `take` with every message of these kinds. It must not block."""
         return self.hub.listen(kinds, Listener(take, self._reject))
 
-    async def request(self, request: Request, timeout_s: float = REQUEST_TIMEOUT_S) -> None:
+    async def request(self, request: Request, timeout_s: float | None = None) -> None:
         """Return once it is carried out. A refusal raises UserError with the owner's reason."""
         self.require_running([request.owner])
+        if timeout_s is None:
+            timeout_s = LEARNING_TIMEOUT_S if isinstance(request, Select | SetTracker) else REQUEST_TIMEOUT_S
         body = plain(request)
         if len(msgpack.packb(body)) > MAX_BODY_BYTES:
             raise UserError(f"the request is larger than {MAX_BODY_BYTES} bytes: send a shorter one")

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from pantrack.actors.messages import Detection
-from pantrack.actors.requests import SELECT_S, Select
+from pantrack.actors.requests import Select
 from pantrack.actors.runtime.client import BusClient
 from pantrack.algorithms.boxes import Box
 from pantrack.cli.demo_view import Dashboard, filming
@@ -60,4 +60,4 @@ async def _pick_subject(client: BusClient, view: View) -> None:
                 return
             box = view.box((seen.frame_id - 1) / view.settings.fps)
             if box and box.overlap(picture).area > 0.99 * box.area:
-                return await client.request(Select(box, seen.frame_id), SELECT_S)
+                return await client.request(Select(box, seen.frame_id))

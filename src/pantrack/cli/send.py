@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from pantrack.actors import requests
-from pantrack.actors.requests import JOG_HOLD_S, SELECT_S, Request
+from pantrack.actors.requests import JOG_HOLD_S, Request
 from pantrack.actors.runtime.client import BusClient
 from pantrack.actors.runtime.settings import BusSettings
 from pantrack.algorithms.axes import ZERO
@@ -47,10 +47,10 @@ def send(context: click.Context, config_path: Path | None) -> None:
     context.obj = find_bus(config_path)
 
 
-def _ask(request: Request, *timeout_s: float) -> None:
+def _ask(request: Request) -> None:
     async def ask(bus: BusSettings) -> None:
         async with BusClient(bus) as client:
-            await client.request(request, *timeout_s)
+            await client.request(request)
 
     asyncio.run(ask(click.get_current_context().obj))
 
@@ -71,7 +71,7 @@ for _name, (_make, _argument, _help) in _PLAIN.items():
 @click.option("--frame", type=click.IntRange(0, 2**48), metavar="ID", help="The frame that the box is in.")
 def select(box: tuple[str, ...], frame: int | None) -> None:
     """Follow what is in a box or at a point, in pixels from top left."""
-    _ask(requests.Select(BOX(" ".join(box)) or (), frame), SELECT_S)
+    _ask(requests.Select(BOX(" ".join(box)) or (), frame))
 
 
 @send.command(context_settings=_NEGATIVE_NUMBERS)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from pantrack.actors.controller.held import UNHEARD
 from pantrack.actors.messages import Detection, Notice, Status
 from pantrack.actors.ptu.port import stop_head
-from pantrack.actors.requests import SELECT_S, Select
+from pantrack.actors.requests import Select
 from pantrack.actors.runtime import systemd
 from pantrack.actors.runtime.checkpoints import checkpoint_path
 from pantrack.actors.runtime.client import BusClient
@@ -160,4 +160,4 @@ async def _select_in_first_frame(client: BusClient, box: tuple[float, ...]) -> N
             raise UserError(
                 "--box needs a detector that gets frames: start that and the camera first"
             ) from None
-    await client.request(Select(box, frame_id=0), SELECT_S)
+    await client.request(Select(box, frame_id=0))
