@@ -1,6 +1,7 @@
 """One video for each visit."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -20,7 +21,8 @@ async def film_visit(client: BusClient, shelf: Shelf, over: asyncio.Event) -> Pa
     from pantrack.drivers.video import writing_video
 
     path, write, due_s, first = shelf.new_path("visit", ".mp4"), None, 0.0, None
-    with ExitStack() as held, client.subscribe(Frame) as frames:
+    # The console shares this event loop, and its Stop must not wait for the encoder.
+    with ExitStack() as held, ThreadPoolExecutor(1) as encoder, client.subscribe(Frame) as frames:
         try:
             while not over.is_set() and _draft_bytes(shelf, path) < _MAX_SHARE * shelf.cap_bytes:
                 try:
@@ -34,9 +36,10 @@ async def film_visit(client: BusClient, shelf: Shelf, over: asyncio.Event) -> Pa
                 write = write or held.enter_context(writing_video(path, CLIP_FPS, (width, height)))
                 due_s = frame.capture_s if due_s < frame.capture_s - _MAX_GAP_S else due_s
                 while due_s <= frame.capture_s:
-                    write(as_bgr(frame.image))
+                    await asyncio.wrap_future(encoder.submit(write, as_bgr(frame.image)))
                     due_s += 1 / CLIP_FPS
         except asyncio.CancelledError:
+            encoder.shutdown()
             held.close()
             raise
     return path if write else None
