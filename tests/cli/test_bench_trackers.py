@@ -3,12 +3,11 @@ import json
 import cv2
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.trackers.csk import CskTracker
-from pantrack.cli import main
 from pantrack.evaluation.tracking.report import BADR_20
+from support.cli import invoke
 from support.subjects import draw, moved
 
 ODD_NAME = "[red]$a^$"  # markup to rich, and mathematics to matplotlib
@@ -29,7 +28,7 @@ def root(tmp_path_factory):
 
 
 def bench(*arguments):
-    return CliRunner().invoke(main, ["bench", "trackers", *map(str, arguments)], catch_exceptions=False)
+    return invoke("bench", "trackers", *arguments)
 
 
 def test_prints_tables_and_saves_json_boxes_and_plots(root, tmp_path):

@@ -3,14 +3,9 @@ import math
 
 import cv2
 import pytest
-from click.testing import CliRunner
 
-from pantrack.cli import main
 from pantrack.evaluation.control.comparison import search
-
-
-def invoke(*args):
-    return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
+from support.cli import invoke
 
 
 def test_simulate_prints_one_object_and_plots(tmp_path):

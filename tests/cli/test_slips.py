@@ -9,21 +9,17 @@ import time
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from pantrack.cli import main
 from pantrack.cli.options import configure
 from pantrack.cli.params import BOX, PATH, with_box_joined
-from pantrack.config.loading import default_path
+from pantrack.config.loading import default_path, from_toml
 from pantrack.drivers.files import replacing
 from pantrack.drivers.passwords import hide_passwords
+from pantrack.errors import UserError
+from support.cli import invoke
 from support.live import PANTRACK
 
 pytestmark = pytest.mark.usefixtures("bus_dir")
-
-
-def invoke(*args):
-    return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
 
 
 @pytest.mark.parametrize(
@@ -62,6 +58,11 @@ def test_a_password_is_hidden_however_the_address_was_typed(address):
     hidden = hide_passwords(f"cannot open {address}: check it")
     assert "sesame" not in hidden and "cam/1" in hidden
     assert "sesame" not in invoke("track", address, "--box", "1,2,3,4").output
+
+
+def test_a_slip_in_the_config_does_not_quote_a_password():
+    with pytest.raises(UserError, match=r"admin:\*\*\*@cam"):
+        from_toml("camera = 'rtsp://admin:sesame@cam/1'", Path("rig.toml"))
 
 
 @pytest.mark.parametrize("text", ["visca:tcp://cam:5678", "rtsp://admin@cam/1", "flir:/dev/tty: ask me@home"])

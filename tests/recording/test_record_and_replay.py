@@ -15,12 +15,11 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from mcap.reader import make_reader
 
-from pantrack.cli import main
 from pantrack.drivers.sim.settings import SimSettings
 from pantrack.drivers.sim.world.view import View
+from support.cli import invoke
 from support.live import PANTRACK, Running
 
 CONFIG = """
@@ -95,7 +94,7 @@ def run():
 
 
 def replay(*args):
-    return CliRunner().invoke(main, ["replay", *map(str, args)], catch_exceptions=False)
+    return invoke("replay", *args)
 
 
 def replayed(*args):

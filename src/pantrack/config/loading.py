@@ -49,7 +49,7 @@ def from_toml(text: str, path: Path) -> Config:
         fix = "write each line as [section] or key = value, with text in straight quotes"
         raise UserError(f"{path}: {error}; {fix}") from error
     except UserError as error:
-        raise UserError(f"{path}: {error}") from error
+        raise UserError(hide_passwords(f"{path}: {error}")) from error
 
 
 def from_data(data: dict[str, Any]) -> Config:

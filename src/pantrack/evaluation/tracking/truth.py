@@ -1,6 +1,7 @@
 """Ground-truth files: one line a frame, holding a rectangle, a polygon or a mark for "out of sight"."""
 
 import math
+import string
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,14 @@ from pantrack.errors import UserError
 Boxes = NDArray[np.float64]  # a row of x, y, w, h for each frame, from 0; NaN where there is no box
 
 _OUT_OF_SIGHT = [math.nan] * 4
+_BLANK = string.whitespace + ",;"  # a spreadsheet writes an empty row as its separators
 
 
 def read_truth(path: Path) -> Boxes:
     """A polygon becomes its bounding rectangle. OTB's files, which count pixels from 1, are shifted."""
     rows = []
     try:
-        lines = path.read_text("utf-8-sig", errors="replace").rstrip().splitlines()
+        lines = path.read_text("utf-8-sig", errors="replace").rstrip(_BLANK).splitlines()
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
     for number, line in enumerate(lines, 1):
