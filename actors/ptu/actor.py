@@ -48,7 +48,7 @@ class Ptu(Actor):
         self._calibration = calibration
         self._connection = Connection(settings)
         self._head = self._connection.head
-        self.state = PtuState(referenced=self._head.knows_zero)
+        self.state = PtuState(self._head.knows_zero, settings.start_stopped)
         self._mount = Mount(settings)
         self._out: list[Event] = []
         self._servo: Servo | None = None

@@ -65,7 +65,8 @@ class ViscaSettings:
         14.4,
         14.4,
     )  # of [pan, tilt] positions; negative if they rise leftward or downward
-    accel_dps2: float = 200.0  # how hard the camera brakes, at least
+    max_speed_dps: float = 90.0  # faster steps are not used
+    accel_dps2: float = 100.0  # how hard the camera brakes, at least
     max_zoom: float = 20.0  # the optical zoom; 1 leaves the lens alone
     zoom_end: int = 0x4000  # the zoom position at that zoom
     local_port: int = 0  # the UDP port to listen on; some cameras answer only to 52381
@@ -75,7 +76,7 @@ class ViscaSettings:
         require_range("address", self.address, 1, 7)
         for counts in self.counts_per_deg:
             require_range("counts_per_deg, without its sign,", abs(counts), 1, 10_000)
-        require_range("accel_dps2", self.accel_dps2, 1, 100_000)
+        _require_motion(self.max_speed_dps, self.accel_dps2)
         require_range("max_zoom", self.max_zoom, 1, 100)
         require_range("zoom_end", self.zoom_end, 1, 0xFFFF)
         require_range("local_port", self.local_port, 0, 65535)
@@ -123,6 +124,7 @@ class PtuSettings:
         KeepOut, ...
     ] = ()  # boxes of angles never to point at: { pan_deg = [..], tilt_deg = [..] }
     auto_home: bool = False  # home unasked when the head has lost its zero
+    start_stopped: bool = False  # nothing moves until `resume`
     tic: TicSettings = field(default_factory=TicSettings)
     visca: ViscaSettings = field(default_factory=ViscaSettings)
     servos: HobbyServoSettings = field(default_factory=HobbyServoSettings)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -109,6 +110,23 @@ async def test_a_stop_outlives_the_service_only_if_that_can_move_by_itself(confi
                 stopped.append((await head_status(watcher.client)).stopped)
                 assert await send("stop") == (0, "")
     assert stopped == [False, acquire]
+
+
+@pytest.mark.slow
+@in_loop
+async def test_a_stop_and_then_a_resume_outlive_a_reboot(config, bus_dir):
+    config.write_text(f"{SMALL}acquire.enabled = true")
+    stopped = []
+    for request in ("stop", "resume", "resume"):
+        with Running("run", "--config", config, *SIM) as system:
+            async with watching() as watcher:
+                stopped.append((await head_status(watcher.client)).stopped)
+                assert await send(request) == (0, "")
+                await head_status(watcher.client)
+            system.terminate()
+            system.wait(20)
+        shutil.rmtree(bus_dir)
+    assert stopped == [False, True, False]
 
 
 ALL_IN_ONE = "[['camera', 'detector', 'predictor', 'controller', 'ptu', 'loopback']]"

@@ -31,3 +31,7 @@ class Config:
     record: RecordSettings = field(default_factory=RecordSettings)
     bus: BusSettings = field(default_factory=BusSettings)
     sim: SimSettings = field(default_factory=SimSettings)
+
+    @property
+    def moves_by_itself(self) -> bool:
+        return self.acquire.enabled or self.ptu.auto_home

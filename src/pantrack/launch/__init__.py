@@ -3,15 +3,14 @@
 import asyncio
 import signal
 import sys
-import zlib
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pantrack.actors.controller.held import UNHEARD
-from pantrack.actors.messages import Detection, Notice, Status
+from pantrack.actors.messages import Detection, HeadStatus, Notice, Status
 from pantrack.actors.ptu.port import stop_head
 from pantrack.actors.requests import Select
 from pantrack.actors.runtime import systemd
@@ -26,6 +25,7 @@ from pantrack.config.loading import from_data, put, shareable
 from pantrack.config.store import Store
 from pantrack.drivers.heads import HEADS
 from pantrack.errors import UserError, printable
+from pantrack.launch.lasting_stop import LastingStop, head_tag
 from pantrack.launch.placement import place
 
 Result = TypeVar("Result")
@@ -105,6 +105,11 @@ async def launch(
         hub = held.enter_context(closing(Hub(sockets)))
         locks = sockets.directory.claim(names + own, config.bus, held)
         sockets.directory.show_config(shareable(config))
+        if "ptu" in names and config.moves_by_itself:
+            lasting = LastingStop(config.ptu.device, tell)
+            held.enter_context(BusClient(hub).listen([HeadStatus], lasting.mirror))
+            if lasting.stopped:
+                config = replace(config, ptu=replace(config.ptu, start_stopped=True))
         command = (sys.executable, "-P", "-m", worker)  # -P: the current folder's files shadow no module
         plan = _Plan(config, store, _fresh_state_folder(sockets.directory.path, config, names), command)
         system = System(BusClient(hub), Supervisor(processes, plan, hub, locks, tell_once_started))
@@ -140,11 +145,9 @@ def run_until_signal(work: Coroutine[Any, Any, Result]) -> Result | None:
 
 
 def _fresh_state_folder(bus_folder: Path, config: Config, names: Collection[str]) -> Path:
-    # One for each head, so that a demo does not discard the stop that a real head has latched.
-    folder = bus_folder / f"state-{zlib.crc32(config.ptu.device.encode()):08x}"
-    moves_by_itself = config.acquire.enabled or config.ptu.auto_home
+    folder = bus_folder / f"state-{head_tag(config.ptu.device)}"
     for name in names:
-        if not (name == "ptu" and moves_by_itself):
+        if not (name == "ptu" and config.moves_by_itself):
             checkpoint_path(folder, name).unlink(missing_ok=True)
     return folder
 
