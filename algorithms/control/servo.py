@@ -15,6 +15,7 @@ from pantrack.algorithms.control.speed_steps import SpeedSteps
 SHORTEST_RUN_S, USUAL_RUN_S, LONGEST_RUN_S = 0.1, 0.25, 0.45
 SETTLE_UPDATES = 2.0  # a small error is closed over this many updates, so one late update cannot overshoot
 BRAKING_SHARE = 0.9  # of the head's acceleration; the rest is for catching up with the plan
+WARINESS = 4.0  # a head with speed steps leaves this many times the room that it should need to stop
 DITHER_STEPS = 0.2  # a path that wavers must pass the middle between two steps by this much
 TURN_STEPS = 0.75  # the backlash is crossed only for an error that rounding to a step cannot explain
 
@@ -84,7 +85,12 @@ class Servo:
     def calibrate(self, backlash_deg: Pair, speeds_dps: tuple[tuple[float, ...], tuple[float, ...]]) -> None:
         """Use measured backlash, and measured speed steps where there is one for each of the head's."""
         pan, tilt = (
-            replace(own, speed_steps_dps=speeds, min_speed_dps=min(speeds), max_speed_dps=max(speeds))
+            replace(
+                own,
+                speed_steps_dps=speeds,
+                min_speed_dps=min(speeds),
+                max_speed_dps=min(max(speeds), own.max_speed_dps),
+            )
             if speeds and len(speeds) == len(own.speed_steps_dps) and min(speeds) > 0
             else own
             for own, speeds in zip(self._own_axes, speeds_dps, strict=True)
@@ -92,7 +98,7 @@ class Servo:
         self.abilities = replace(self.abilities, axes=(pan, tilt))
         for index, axis in enumerate((pan, tilt)):
             if axis.speed_steps_dps != self.steps[index].listed_dps:
-                self.steps[index] = SpeedSteps(axis.speed_steps_dps, axis.step_deg)
+                self.steps[index] = SpeedSteps(axis.speed_steps_dps, axis.step_deg, measured=True)
         for motor, axis, play_deg in zip(self.model.motors, (pan, tilt), backlash_deg, strict=False):
             motor.axis, motor.backlash_deg = axis, play_deg
 
@@ -165,13 +171,26 @@ class Servo:
         if not able.speed_steps_dps:
             return Move(sign * speed, goal, renew)
         steps = self.steps[axis]
-        if target is None and creeps:  # in bursts at the first step
-            step = steps.nearest(sign * (goal - angle) / hold_s, min(safe, steps.true_dps[1]))
-        elif target is None:  # a calibration asks for each listed speed, and must get that very step
-            step = steps.nearest(speed, min(safe, path.max_speed_dps), as_listed=True)
+        most = self._fastest_step_dps(axis, room, max(sign * velocity, 0.0), hold_s, safe)
+        if target is None and abs(wanted) in steps.listed_dps:  # a calibration must get the step it names
+            named = steps.true_dps[steps.listed_dps.index(abs(wanted)) + 1]
+            step = steps.nearest(named, min(most, path.max_speed_dps))
+        elif target is None and creeps:  # in bursts at the first step
+            step = steps.nearest(sign * (goal - angle) / hold_s, min(most, steps.true_dps[1]))
         else:
-            step = steps.nearest(speed, top)
+            step = steps.nearest(speed, min(most, top))
         return Move(sign * steps.true_dps[step], goal, renew, step)
+
+    def _fastest_step_dps(
+        self, axis: int, room_deg: float, onward_dps: float, hold_s: float, safe_dps: float
+    ) -> float:
+        """A head with speed steps has no goal to stop at, and its speeds and ramps are only estimates."""
+        able, steps = self.model.motors[axis].axis, self.steps[axis]
+        accel = min(able.accel_dps2, self._own_axes[axis].accel_dps2)
+        wary = closing_dps(room_deg / WARINESS, 0.0, able, accel, SETTLE_UPDATES * hold_s)
+        # Given a far faster step, it might get there sooner than expected.
+        ramped = max(onward_dps + accel * hold_s, steps.next_dps(onward_dps))
+        return min(safe_dps, max(wary, steps.true_dps[1]), ramped, max(able.max_speed_dps, steps.true_dps[1]))
 
     def _take_up_deg(self, axis: int, error_deg: float) -> float:
         """How far the motor must lead the camera to push it the way it has to go."""

@@ -15,9 +15,10 @@ JOG_S = 0.03
 # GRBL turns its plan into steps this far ahead, in pieces of 10 ms. grblHAL keeps twice as many.
 COMMITTED_S, HAL_COMMITTED_S = 0.045, 0.09
 SPARE_S = 0.02  # for a jog that is sent late
-MAX_QUEUED = 12  # the smallest planner holds 15 blocks, and withholds `ok` when it is full
+MAX_QUEUED = 9  # the smallest planner holds 15 blocks, and withholds `ok` when it is full
 MAX_CORRECTION_S = 0.1  # from one read
 STRAY_DEG = 0.5
+PRINTED_DEG = 0.001  # positions come with three decimals
 
 
 class Jogs:
@@ -86,14 +87,17 @@ class Jogs:
         )
         if speed := math.hypot(pan_dps, tilt_dps):
             late_s = ((pan - angle_deg[0]) * pan_dps + (tilt - angle_deg[1]) * tilt_dps) / speed**2
-            doubt_s = (latest_s - earliest_s) / 2 + max(axis.step_deg for axis in self._axes) / speed
+            doubt_s = (latest_s - earliest_s) / 2 + max(
+                PRINTED_DEG, *(a.step_deg for a in self._axes)
+            ) / speed
             if abs(late_s) > doubt_s:
                 self._planner.delay(math.copysign(min(abs(late_s) - doubt_s, MAX_CORRECTION_S), late_s))
         self._tell_model(now_s, angle_deg)
         return True
 
     def is_at_end(self, angle_deg: Pair) -> bool:
-        return self._on_steps(angle_deg) == self._planner.end_deg
+        pairs = zip(angle_deg, self._planner.end_deg, self._axes, strict=True)
+        return all(abs(at - end) < axis.step_deg / 2 + PRINTED_DEG for at, end, axis in pairs)
 
     def _end_deg(self, axis: int, start_s: float, jog_s: float) -> float:
         able, angle, velocity = self._axes[axis], self._planner.end_deg[axis], self._velocity_dps[axis]

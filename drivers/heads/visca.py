@@ -19,11 +19,10 @@ from pantrack.drivers.heads.link import Link
 from pantrack.drivers.heads.network_link import NetworkLink, parse_address
 from pantrack.drivers.heads.scripted import Failure, Script, Scripted
 from pantrack.drivers.heads.settings import PtuSettings
-from pantrack.drivers.heads.visca_axis import MAX_STEPS, Axis, axis_abilities
+from pantrack.drivers.heads.visca_axis import Axis, axis_abilities
 
 PORTS = {"sony": 52381, "tcp": 5678, "udp": 1259}
 NETWORK_BAUD = 100_000_000
-REACH_DEG = 180.0, 90.0  # a camera cannot be asked for its travel, and stops at the ends by itself
 
 LATE_S = 0.06  # beyond twice the usual wait, a packet is taken as lost and sent once more
 FIRST_LATENCY_S = 0.1
@@ -124,7 +123,8 @@ class Visca(Scripted):
                 break
             if self.servo and any(axis.step for axis in self._axes):  # it must not run on unwatched
                 self.halt(self._now_s)
-            body = STOP if body[:3] == STOP[:3] else body
+            if body[0] == STOP[0]:  # an old order is not repeated: a second zoom would take the last socket
+                body, self._zoom_goal = STOP, None
         if not reply:
             self._latency_s = FIRST_LATENCY_S
             raise self._nonsense() if self._garbled else self._unanswered()
@@ -185,10 +185,7 @@ class Visca(Scripted):
                 break
             before = angle_deg, self._zoom_position
             yield from self._wait(STILL_S)
-        pan, tilt = (
-            axis_abilities(counts, min(max(top, 1), MAX_STEPS), self._own.accel_dps2, reach)
-            for counts, top, reach in zip(self._own.counts_per_deg, tops, REACH_DEG, strict=True)
-        )
+        pan, tilt = (axis_abilities(self._own, axis, tops[axis]) for axis in (0, 1))
         abilities = HeadAbilities((pan, tilt), 1 / self._hold_s(), True, False, max_zoom)
         rate = max(math.log(max_zoom), 0.1) / ZOOM_S
         lens = lens_motor(math.exp(self._log_zoom(self._zoom_position)), rate, self._now_s)
@@ -262,7 +259,9 @@ class Visca(Scripted):
             grown = abs(at - self._log_zoom(self._zoom_position))
             if position != self._zoom_position:
                 self._zoom_moved_s = now_s
-            self._zooming &= position != self._zoom_goal and now_s < self._zoom_moved_s + ZOOM_STALLED_S
+            self._zooming &= (
+                abs(at - lens.goal_deg) > LENS_STEP / 100 and now_s < self._zoom_moved_s + ZOOM_STALLED_S
+            )
             if not self._zooming:
                 if abs(at - lens.at(now_s)[0]) > LENS_STEP or lens.rests_s > now_s:
                     lens.place(now_s, at)

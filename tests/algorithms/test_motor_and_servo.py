@@ -128,7 +128,7 @@ def test_a_head_with_only_stepped_velocities_settles_and_keeps_its_limit(target,
     servo, motor = Servo(abilities, model), model.motors[0]
     servo.fence = Fence(((-30, 30), (-30, 30)))
     servo.follow(Path(0.0, (target, 0.0), (0.0, 0.0)))
-    for time_s in np.arange(0, 3, 0.05):
+    for time_s in np.arange(0, 4, 0.05):
         velocity = servo.plan(0, time_s, 0.05).velocity_dps
         assert abs(velocity) in (0, *steps)
         assert motor.at(time_s)[0] < rests_at + 0.1
@@ -136,6 +136,6 @@ def test_a_head_with_only_stepped_velocities_settles_and_keeps_its_limit(target,
             model.drive(0, time_s, abs(velocity), math.copysign(math.inf, velocity))
         else:
             model.halt(0, time_s)
-    assert motor.rests_s < 3
+    assert motor.rests_s < 3.9
     assert motor.goal_deg == pytest.approx(rests_at, abs=0.4)
     assert velocity == 0
