@@ -1,73 +1,20 @@
-"""The real port adapter against the fake head, on a real pseudo-terminal and a real socket."""
+"""The real port adapters against the fake heads, on real pseudo-terminals and sockets."""
 
 import asyncio
-import contextlib
-import time
+import os
+import termios
 
 import pytest
 
-from pantrack.actors.events import PortData, PortLost, PortWrite, Shutdown, Tick
-from pantrack.actors.messages import Command, Notice
-from pantrack.actors.ptu.actor import Ptu
+from pantrack.actors.events import PortLost, Shutdown
+from pantrack.actors.messages import HeadStatus
 from pantrack.actors.ptu.port import make_port
-from pantrack.actors.sim.head import SimHead
+from pantrack.actors.requests import Zero
 from pantrack.actors.sim.pty import make_pty
-from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.drivers.heads.settings import PtuSettings
-from pantrack.drivers.sim.settings import SimHeadSettings
-
-BAUD = 115200
-
-
-class Live:
-    """The least that runs an actor and its device in real time."""
-
-    def __init__(self, actor, device):
-        self.actor, self.device, self.outputs = actor, device, []
-        self.tasks = [asyncio.create_task(device.run(self.post)), asyncio.create_task(self.tick())]
-
-    def post(self, event):
-        for output in self.actor.handle(event, time.monotonic()):
-            self.outputs.append(output)
-            self.device.accept(output)
-
-    async def tick(self):
-        while True:
-            if time.monotonic() >= self.actor.wake_s:
-                self.post(Tick())
-            await asyncio.sleep(0.002)
-
-    async def end(self):
-        for task in self.tasks:
-            task.cancel()
-        await asyncio.wait(self.tasks)
-
-    def notices(self):
-        return [output.text for output in self.outputs if isinstance(output, Notice)]
-
-
-def start_ptu(device, path=None):
-    settings = PtuSettings(device, BAUD)
-    return Live(Ptu(settings, Calibration()), make_port(settings, path))
-
-
-def start_head(device):
-    return Live(SimHead(SimHeadSettings(), PtuSettings("loopback", BAUD)), device)
-
-
-async def until(condition, meanwhile=lambda: None):
-    async with asyncio.timeout(20):
-        while not condition():
-            meanwhile()
-            await asyncio.sleep(0.02)
-
-
-async def pan_to(ptu, head, pan_deg):
-    pan = head.actor.fake.steppers[0]
-    await until(
-        lambda: pan.at(time.monotonic()) == pytest.approx((pan_deg, 0), abs=0.01),
-        lambda: ptu.post(Command(time.monotonic(), time.monotonic() + 1, (pan_deg, 0.0))),
-    )
+from pantrack.errors import UserError
+from pantrack.evaluation.control.heads import RIGS
+from support.ports import pan_to, serve_rig, start_head, start_ptu, until
 
 
 def test_it_drives_a_pty_that_vanishes_and_returns(tmp_path):
@@ -76,11 +23,11 @@ def test_it_drives_a_pty_that_vanishes_and_returns(tmp_path):
         ptu = start_ptu("loopback", path)  # before the port exists, as in a demo
         await asyncio.sleep(0)
         head = start_head(make_pty(path))
-        await pan_to(ptu, head, 2.0)
+        await pan_to(ptu, head.actor.fake, 2.0)
         await head.end()
         await until(lambda: ptu.actor.fault)
         head = start_head(make_pty(path))
-        await pan_to(ptu, head, -1.0)
+        await pan_to(ptu, head.actor.fake, -1.0)
         assert "the port has gone" in ptu.notices()[-2]
         assert head.actor.fake.refused == 0
 
@@ -92,7 +39,7 @@ def test_the_last_stop_leaves_and_a_second_user_is_refused(tmp_path):
         path = tmp_path / "tty"
         head = start_head(make_pty(path))
         ptu = start_ptu("loopback", path)
-        await pan_to(ptu, head, 1.0)
+        await pan_to(ptu, head.actor.fake, 1.0)
         second = start_ptu(f"flir:{path}")
         await until(second.notices)
         assert "another program is using the port" in second.notices()[0]
@@ -107,35 +54,67 @@ def test_the_last_stop_leaves_and_a_second_user_is_refused(tmp_path):
     asyncio.run(main())
 
 
-class Server:
-    """A fake head's Ethernet port."""
-
-    port = writer = None
-
-    async def run(self, post):
-        async def serve(reader, writer):
-            self.writer = writer
-            with contextlib.closing(writer), contextlib.suppress(asyncio.CancelledError):
-                while data := await reader.read(256):
-                    post(PortWrite(data))
-
-        with contextlib.closing(await asyncio.start_server(serve, "127.0.0.1", 0)) as server:
-            self.port = server.sockets[0].getsockname()[1]
-            await asyncio.Future()
-
-    def accept(self, event):
-        if isinstance(event, PortData):
-            self.writer.write(event.data)
-
-
-def test_it_drives_a_head_over_tcp():
+@pytest.mark.parametrize(
+    "spec", ["flir:socket", "grbl", "grbl:socket", "tic", "visca", "visca:sony", "visca:tcp", "visca:udp"]
+)
+def test_each_head_is_driven_through_each_of_its_adapters(tmp_path, spec):
     async def main():
-        server = Server()
-        head = start_head(server)
-        await until(lambda: server.port)
-        await pan_to(start_ptu(f"flir:socket://127.0.0.1:{server.port}"), head, 2.0)
+        head, device = await serve_rig(spec, tmp_path)
+        ptu = start_ptu(device, tic=RIGS["tic"][0].tic)
+        await until(lambda: getattr(ptu.newest(HeadStatus), "abilities", None))
+        ptu.post(Zero())
+        await pan_to(ptu, head.actor.fake, 2.0, 0.3)
 
     asyncio.run(main())
+
+
+def test_closing_the_port_leaves_dtr_up_so_that_an_arduino_is_not_reset_next_time(tmp_path):
+    async def main():
+        _, device = await serve_rig("grbl", tmp_path)
+        port = os.open(tmp_path / "tty", os.O_RDWR | os.O_NOCTTY)
+        attributes = termios.tcgetattr(port)
+        attributes[2] |= termios.HUPCL
+        termios.tcsetattr(port, termios.TCSANOW, attributes)
+        start_ptu(device)
+        await until(lambda: not termios.tcgetattr(port)[2] & termios.HUPCL)
+        os.close(port)
+
+    asyncio.run(main())
+
+
+def test_a_camera_that_drops_its_tcp_connection_is_called_again(tmp_path):
+    async def main():
+        head, device = await serve_rig("visca:tcp", tmp_path)
+        ptu = start_ptu(device)
+        await pan_to(ptu, head.actor.fake, 2.0, 0.3)
+        head.device.writer.close()
+        await until(ptu.notices)
+        await pan_to(ptu, head.actor.fake, -2.0, 0.3)
+
+    asyncio.run(main())
+
+
+@pytest.mark.parametrize(
+    "port", ["http://127.0.0.1", "tcp://", "udp://127.0.0.1:x", "sony://[", "tcp://a..b"]
+)
+def test_a_camera_address_that_cannot_be_read_is_refused(port):
+    with pytest.raises(UserError, match="sony://HOST"):
+        make_port(PtuSettings(f"visca:{port}"), None)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("missing", "no such I2C bus"), ("notes.txt", "cannot use that")]
+)
+def test_a_bus_that_will_not_open_gets_one_line(tmp_path, name, words):
+    (tmp_path / "notes.txt").write_text("keep")
+
+    async def main():
+        ptu = start_ptu(f"pca9685:{tmp_path / name}")
+        await until(ptu.notices)
+        assert words in ptu.notices()[0]
+
+    asyncio.run(main())
+    assert (tmp_path / "notes.txt").read_text() == "keep"
 
 
 @pytest.mark.parametrize(

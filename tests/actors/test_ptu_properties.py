@@ -14,12 +14,22 @@ from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.drivers.heads.settings import KeepOut
 from pantrack.drivers.sim.settings import SimHeadSettings
 from pantrack.errors import UserError
-from support.heads import Bench
+from pantrack.evaluation.control.heads import RIGS
+from support.heads import Bench, rig_bench
 
 WILD = [float("nan"), float("inf"), -float("inf"), 1e308, -1e5, 0.0]
 
 
-def random_bench(rng):
+NOISE = {  # replies that make sense, but not just now
+    "flir": [b"*\r\n", b"* 12\r\n", b"* -700\r\n", b"! No\r\n"],
+    "grbl": [b"ok\r\n", b"error:15\r\n", b"<Idle|MPos:9.000,-7.000,0.000|FS:0,0>\r\n", b"[MSG:Hello]\r\n"],
+    "visca": [b"\x90\x41\xff", b"\x90\x51\xff", b"\x90\x60\x03\xff", b"\x90\x61\x41\xff"],
+}
+# A VISCA camera has no goal to stop at, so its limits need a line that delivers each stop in time.
+LINE_FAULTS = (3, 5, 6)
+
+
+def random_bench(rng, name):
     head = SimHeadSettings(
         step_deg=rng.choice([0.012857, 0.0514]),
         max_speed_dps=rng.choice([37.3, 120]),
@@ -33,15 +43,21 @@ def random_bench(rng):
         zone = KeepOut((pan, pan + rng.uniform(0.2, 6)), (tilt, tilt + rng.uniform(0.2, 6)))
         if not inside(zone, np.zeros((1, 2)), -0.3).any():
             zones.append(zone)
-    return Bench(
-        head,
-        Calibration(backlash_deg=(head.backlash_deg,) * 2),
-        baud=rng.choice([9600, 38400]),
-        invert_pan=rng.random() < 0.5,
-        pan_limits_deg=(-rng.uniform(2, 20), rng.uniform(2, 20)),
-        tilt_limits_deg=(-rng.uniform(2, 12), rng.uniform(2, 12)),
-        keep_out=tuple(zones),
-    )
+    options = {
+        "baud": rng.choice([9600, 38400]),
+        "invert_pan": rng.random() < 0.5,
+        "pan_limits_deg": (-rng.uniform(2, 20), rng.uniform(2, 20)),
+        "tilt_limits_deg": (-rng.uniform(2, 12), rng.uniform(2, 12)),
+        "keep_out": tuple(zones),
+    }
+    if name == "loopback":
+        return Bench(head, Calibration(backlash_deg=(head.backlash_deg,) * 2), **options)
+    if name == "grbl":
+        drawn = {key: getattr(head, key) for key in ("step_deg", "max_speed_dps", "accel_dps2")}
+        return rig_bench(name, backlash_deg=head.backlash_deg, head=drawn, **options | {"baud": None})
+    if name in ("pantilthat", "pca9685"):
+        del options["baud"]
+    return rig_bench(name, backlash_deg=head.backlash_deg, **options)
 
 
 def inside(zone, angles, depth_deg=0.0):
@@ -70,12 +86,14 @@ def random_command(rng, now_s):
 
 
 def random_fault(rng, bench):
-    fake = bench.fake
+    fake, head = bench.fake, bench.settings.head.replace("loopback", "flir")
     match rng.randrange(10):
+        case fault if fault in LINE_FAULTS and head == "visca":
+            pass
         case 0:
             fake.say(rng.randbytes(rng.randrange(1, 30)).replace(b"!", b"?"), bench.now_s)
         case 1:
-            fake.say(rng.choice([b"*\r\n", b"* 12\r\n", b"* -700\r\n", b"! No\r\n"]), bench.now_s)
+            fake.say(rng.choice(NOISE.get(head, [bytes(n) for n in (1, 2, 3, 4)])), bench.now_s)
         case 2:
             fake.reply_delay_s = rng.uniform(0, 0.5)
         case 3:
@@ -90,7 +108,7 @@ def random_fault(rng, bench):
             bench.send(PortOpened())
         case 7:
             bench.restart()
-        case _:
+        case _ if bench.status.referenced:  # or else a jog rightly ignores the limits
             with contextlib.suppress(UserError):
                 jog = Jog((rng.uniform(-60, 60), rng.uniform(-60, 60)))
                 bench.send(rng.choice([Stop(), jog, jog, Zoom(3.0)]))
@@ -102,9 +120,9 @@ def heal(bench):
     bench.send(Resume())
 
 
-def check(seed):
+def check(name, seed):
     rng = random.Random(seed)
-    bench = random_bench(rng)
+    bench = random_bench(rng, name)
     for _ in range(20):
         command = random_command(rng, bench.now_s)
         for _ in range(rng.choice([1, 3, 10, 25])):
@@ -130,12 +148,17 @@ def check(seed):
     assert bench.ptu.fault == ""
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_the_fence_holds(seed):
-    check(seed)
+HEADS = ["loopback", *(name for name in RIGS if name != "flir")]  # the first is a FLIR unit with a lens
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("name", HEADS)
+def test_the_fence_holds(name, seed):
+    check(name, seed)
 
 
 @pytest.mark.slow
-def test_the_fence_holds_for_many_more_seeds():
-    for seed in range(40, 640):
-        check(seed)
+@pytest.mark.parametrize("name", HEADS)
+def test_the_fence_holds_for_many_more_seeds(name):
+    for seed in range(8, 640 if name == "loopback" else 160):
+        check(name, seed)
