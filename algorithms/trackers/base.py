@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.kalman import Kalman
+from pantrack.algorithms.trackers.blas import on_one_thread
 from pantrack.algorithms.trackers.inputs import checked_box, checked_frame, trackable_part
 from pantrack.algorithms.trackers.settings import TrackerSettings
 from pantrack.errors import UserError
@@ -69,6 +70,7 @@ class Tracker(ABC):
         self.settings, self.assets = settings, assets
         self._motion: Kalman | None = None
 
+    @on_one_thread
     def init(self, frame: Image, box: Sequence[float]) -> Box:
         """Learn the subject inside `box` (x, y, w, h), or at a point (x, y), and return its box.
 
@@ -87,6 +89,7 @@ class Tracker(ABC):
         self._motion = Kalman.at_rest(part.center, _START_SIGMAS)
         return whole
 
+    @on_one_thread
     def update(self, frame: Image, hint: SearchHint | None = None) -> TrackResult:
         """Find the subject in the next frame, around `hint` or else the tracker's own prediction."""
         if self._motion is None:
