@@ -1,5 +1,6 @@
 """The way pictures get from the benchmark to what it measures: a file of slots, and a socket as a bell."""
 
+import itertools
 import os
 import socket
 import struct
@@ -29,7 +30,7 @@ def pictures(settings: CameraSettings) -> Pictures:
     slot, flooding = 0, False
     with socket.socket(socket.AF_UNIX) as bell, (folder / SLOTS_FILE).open("rb") as slots:
         bell.connect(str(folder / BELL_FILE))
-        while True:
+        for count in itertools.count():
             if flooding:
                 wanted.wait(_PATIENCE_S)
                 wanted.clear()
@@ -43,4 +44,5 @@ def pictures(settings: CameraSettings) -> Pictures:
                 slot, flooding = RING.unpack(rings[-RING.size :])
             image = np.empty((height, width, 3), np.uint8)
             os.preadv(slots.fileno(), [image.data], slot * image.size)
+            image[:, 0, 0] = count % 256  # a camera's pictures are never quite the same, unless it has frozen
             yield Picture(image, time.monotonic())

@@ -103,7 +103,8 @@ class _Trial:
         child.stdin.write(json.dumps(setup | {"box": self.stage.camera.view.box(0.0)}).encode() + b"\n")
         ended = asyncio.create_task(child.wait())
         try:
-            await asyncio.wait([self.stage.opened, ended], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [self.stage.opened, ended]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if ended.done():
                 raise UserError(f"the {module} that was to be measured did not start: see the line above")
             yield child
