@@ -32,7 +32,3 @@ def kind_of(source: str) -> str:
     return next(
         (kind for kind, form in _SPELLINGS.items() if re.fullmatch(form, source, re.IGNORECASE)), "file"
     )
-
-
-def is_film(source: str) -> bool:
-    return source not in ("", "sim") and kind_of(source) == "file"

@@ -7,9 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pantrack.actors.base import Actor
-from pantrack.actors.messages import Hint
 from pantrack.config import Config
-from pantrack.drivers.cameras import is_film
 
 # A tracker can mistake the bush that hid its subject for the subject, and nobody is there to let it go.
 UNATTENDED_RELEASE_S = 30.0
@@ -29,10 +27,7 @@ def _detector(config: Config) -> Actor:
     from pantrack.actors.detector.actor import Detector
     from pantrack.drivers.tracker_files import build_tracker
 
-    detector = Detector(config.tracker, config.acquire, build_tracker)
-    if is_film(config.camera.source):  # its picture does not move with the head, as hints assume
-        detector.inputs = tuple(kind for kind in detector.inputs if kind is not Hint)
-    return detector
+    return Detector(config.tracker, config.acquire, build_tracker)
 
 
 def _predictor(config: Config) -> Actor:

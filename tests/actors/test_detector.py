@@ -6,7 +6,6 @@ import pytest
 from pantrack.actors.messages import Detection, Frame, Notice
 from pantrack.actors.requests import Calibrate, Pause, Release, Select, SetTracker
 from pantrack.assembly import ACTORS
-from pantrack.config.loading import with_values
 from pantrack.errors import UserError
 from support.loop import SMALL, Loop
 
@@ -100,16 +99,3 @@ def test_selecting_during_a_calibration_is_refused():
     loop.run_for(0.1)
     with pytest.raises(UserError, match="calibrating"):
         loop.select()
-
-
-def test_on_a_film_the_box_stays_on_its_subject_although_the_head_turns():
-    loop = Loop("step", SMALL | {"tracker.name": "kcf"}, ideal=False)
-    loop.replace_actor("detector", ACTORS["detector"](with_values(loop.config, {"camera.source": "a.mp4"})))
-    still = loop.latest[Frame]
-    box = loop.camera.true_box(still.frame_id)
-    loop.camera.develop = lambda shot: [Frame(shot.frame_id, shot.capture_s, still.image)]
-    loop.run_for(0.1)
-    loop.send(Select(tuple(box)))
-    loop.run_for(1.5)
-    assert abs(loop.angle_deg[0]) > 10
-    assert loop.latest[Detection].box == pytest.approx(box, abs=1)

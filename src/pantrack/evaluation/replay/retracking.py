@@ -31,8 +31,7 @@ class Retracker:
             self._pictures.popitem(last=False)
 
     def hint(self, hint: Hint) -> None:
-        if Hint in self._detector.inputs:
-            self._detector.handle(replace(hint, subject_id=self._detector.state.last_id), 0.0)
+        self._detector.handle(replace(hint, subject_id=self._detector.state.last_id), 0.0)
 
     def detect(self, recorded: Detection) -> Detection:
         if recorded.box is None:
