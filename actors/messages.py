@@ -54,6 +54,7 @@ class Detection(Message):
     found: bool = False
     search_window: Box | None = None
     returned_s: float | None = None  # when the box last went back to the subject from something else
+    repeated: bool = False  # the picture is the last one again, bit for bit
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pantrack.actors.base import Actor
 from pantrack.actors.events import Event, Tick
-from pantrack.actors.messages import Detection, Estimate, Flow, Hint, OldPath, Pose, Status
+from pantrack.actors.messages import Detection, Estimate, Flow, Hint, Notice, OldPath, Pose, Status
 from pantrack.algorithms.axes import AXIS_NAMES, Pair
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.settings import MAX_DELAY_S, Calibration
@@ -31,6 +31,8 @@ _RATE_STEP_S = 0.04
 _IN_FORCE_S = np.arange(3) * _RATE_STEP_S  # from now: the span over which a command acts
 _COAST_FADE_S = 1.5  # an unseen subject is taken to slow down over this time, within one picture's width
 _UNSEEN_FOV_PER_S = 0.075, 0.3  # and the doubt in its place to grow at a rate between these
+_FROZEN_FOV = 0.1  # a picture that stays the same while the head turns this far is not live
+_FROZEN = "the picture does not change although the head turns: check the camera and its stream"
 
 
 @dataclass
@@ -46,6 +48,7 @@ class PredictorState:
     capture_s: float = -math.inf
     frame_s: float = 1 / 30  # the usual time between detections
     answered: Detection | None = None  # its estimate has gone, and its hint is still to make
+    unchanged_deg: Pair | None = None  # where the head was when the picture last changed
 
 
 def _first_fit(calibration: Calibration) -> LoopFit:
@@ -74,7 +77,11 @@ class Predictor(Actor):
                     zoom = float(np.interp(zoom, reported, true))
                 state.poses.add(event.time_s, event.angle_deg, event.velocity_dps, zoom)
             case Detection() if event.capture_s > state.capture_s:
-                return self._catch_up() + self._predict(event, now_s)
+                turn_fov = self._unshown_turn(event)
+                was_frozen, self.fault = self.fault, _FROZEN if turn_fov > _FROZEN_FOV else ""
+                if self.fault:  # with no estimate, the head stops
+                    return [] if was_frozen else [Notice(self.name, "warning", _FROZEN)]
+                return self._catch_up() + self._predict(event, now_s, stale=turn_fov * event.size_px[0] > 1)
             case Flow() if state.capture_s < state.check.watch_until_s:
                 self._check_directions(event)
             case Status() if event.calibration != state.calibration:
@@ -83,6 +90,23 @@ class Predictor(Actor):
                 self.wake_s = math.inf
                 return self._catch_up()
         return []
+
+    def _unshown_turn(self, detection: Detection) -> float:
+        """How far the head has turned, in picture widths, while a picture of the subject has been repeated.
+
+        In such a picture the subject seems to turn with the head, which would chase it to a limit.
+        """
+        state, fov_deg = self.state, self.state.calibration.fov_deg
+        suspect = detection.repeated and (detection.found or state.unchanged_deg)
+        if not (suspect and state.poses.count and fov_deg):
+            state.unchanged_deg = None
+            return 0.0
+        delay_known = state.calibration.delay_s is not None or state.fit.settled
+        delay_s = state.fit.delay_s if delay_known else MAX_DELAY_S
+        exposures_s = np.subtract((state.capture_s, detection.capture_s), delay_s)
+        before_deg, now_deg = state.poses.angles_deg(exposures_s).tolist()
+        state.unchanged_deg = state.unchanged_deg or (before_deg[0], before_deg[1])
+        return math.dist(state.unchanged_deg, now_deg) * state.poses.zoom(exposures_s[1]) / fov_deg
 
     def _check_directions(self, flow: Flow) -> None:
         state = self.state
@@ -94,7 +118,7 @@ class Predictor(Actor):
             flow.capture_s, turn_deg, state.poses, max_delay_s, math.radians(optics.focal_px * zoom)
         )
 
-    def _predict(self, detection: Detection, now_s: float) -> list[Event]:
+    def _predict(self, detection: Detection, now_s: float, stale: bool) -> list[Event]:
         state = self.state
         elapsed_s, state.capture_s = min(detection.capture_s - state.capture_s, 0.5), detection.capture_s
         state.frame_s += 0.1 * (min(elapsed_s, 2 * state.frame_s) - state.frame_s)
@@ -107,11 +131,11 @@ class Predictor(Actor):
                 state.fit, state.check = _first_fit(state.calibration), DirectionCheck()
         state.subject_area_px = box.area
         rig = Rig(Optics.of(state.calibration, detection.size_px), state.poses, state.fit)
-        if detection.found:
+        if detection.found and not (stale and state.world.motion):
             if detection.returned_s is not None:
                 state.world.disown(detection.returned_s)
             state.world.observe(Sighting(detection.capture_s, box.center, math.sqrt(box.area)), rig)
-        else:
+        elif not detection.found:
             state.picture = PixelTrack()
         if state.world.motion is None:
             return []

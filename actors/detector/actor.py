@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from pantrack.actors.base import Actor
 from pantrack.actors.detector.history import History, KeptFrame
 from pantrack.actors.detector.hold import Hold
@@ -23,6 +25,8 @@ from pantrack.errors import UserError
 
 _CATCH_UP_FRAMES = 30  # a late selection is carried through at most this many kept frames,
 _CATCH_UP_PER_FRAME = 6  # this many for each live one
+# The rest of a frame's work waits until its command has gone, or the two would compete for a core.
+_CHORES_AFTER_S = 0.005
 _PORTRAIT_EVERY_S = 5.0
 _PORTRAIT_MIN_SCORE = 0.5
 _FLOW_EVERY_S = 0.09  # while following; calibration takes every frame
@@ -74,9 +78,9 @@ class Detector(Actor):
         match event:
             case Frame():
                 self._keep_newest()
-                self._newest, self._unkept = event, True
-                self.wake_s = now_s  # the rest of its work waits until its detection is on its way
-                return self._detect(event)
+                last, self._newest, self._unkept = self._newest, event, True
+                self.wake_s = min(self.wake_s, now_s + _CHORES_AFTER_S)
+                return self._detect(event, last)
             case Tick():
                 self._keep_newest()
                 self.wake_s = math.inf
@@ -156,7 +160,7 @@ class Detector(Actor):
         self._backlog.clear()
         return [Save("tracker", {"name": settings.name})]
 
-    def _detect(self, frame: Frame) -> list[Event]:
+    def _detect(self, frame: Frame, last: Frame | None) -> list[Event]:
         height, width = frame.image.shape[:2]
         nothing = Detection(frame.frame_id, frame.capture_s, (width, height), self._settings.name)
         portrait = self.state.portrait
@@ -188,6 +192,7 @@ class Detector(Actor):
             found=result.found,
             search_window=self._tracker.search_window,
             returned_s=self._hold.returned_s,
+            repeated=last is not None and _alike(last.image, frame.image),
         )
         whole = result.box.overlap(Box(0, 0, width, height)).area > 0.99 * result.box.area
         clear = result.found and result.score >= _PORTRAIT_MIN_SCORE and whole
@@ -203,3 +208,9 @@ class Detector(Actor):
         if self._backlog:
             self._backlog.append(KeptFrame.of(frame))
         return not self._backlog
+
+
+def _alike(one: Image, other: Image) -> bool:
+    """One row nearly always tells two pictures apart, for next to nothing."""
+    row = len(one) // 2
+    return one.shape == other.shape and np.array_equal(one[row], other[row]) and np.array_equal(one, other)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pantrack.actors.messages import Command, Detection, HeadStatus, Status
+from pantrack.actors.messages import Command, Detection, Frame, HeadStatus, Notice, Status
 from pantrack.actors.requests import Home, Pause, Release, Resume, Stop
 from pantrack.assembly import ACTORS
 from pantrack.config.loading import with_values
@@ -43,6 +43,24 @@ def test_a_law_does_not_take_up_its_old_speed_after_a_gap():
     loop.camera.develop = lambda shot: [replace(last, frame_id=shot.frame_id, capture_s=shot.capture_s)]
     loop.run_for(0.1)
     assert abs(loop.seen(Command, back_s)[0].velocity_dps[0]) < 1
+
+
+@pytest.mark.parametrize(("name", "frozen_s"), [("step", 0.0), ("ramp", 4.0)])
+def test_a_stream_that_repeats_one_picture_stops_the_head_until_it_goes_on(name, frozen_s):
+    loop = Loop(name, SMALL | {"sim.fps": 15}, ideal=False)
+    loop.select()
+    loop.run_until(frozen_s or loop.camera.world_s(loop.runner.now_s))
+    image, frozen_deg = loop.latest[Frame].image, loop.angle_deg
+    loop.camera.develop = lambda shot: [Frame(shot.frame_id, shot.capture_s, image)]
+    loop.run_for(1.5)
+    stopped_deg = loop.angle_deg
+    loop.run_for(0.5)
+    assert (loop.angle_deg == stopped_deg).all()
+    assert abs(stopped_deg - frozen_deg).max() < loop.config.sim.fov_deg
+    assert ["does not change" in notice.text for notice in loop.seen(Notice)] == [True]
+    del loop.camera.develop
+    loop.run_for(3)
+    assert abs(loop.errors_px(loop.samples[-3].time_s)).max() < 4
 
 
 def test_a_still_subject_is_let_go_although_the_lock_flickers():

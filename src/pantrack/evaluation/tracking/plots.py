@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
+from pantrack.algorithms.kalman import Floats
 from pantrack.drivers.files import replacing
 from pantrack.evaluation.tracking.report import Results
 from pantrack.evaluation.tracking.scores import (
     DISTANCE_THRESHOLDS_PX,
     OVERLAP_THRESHOLDS,
     PRECISION_PX,
-    Floats,
     centers,
 )
 
