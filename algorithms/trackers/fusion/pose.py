@@ -48,7 +48,7 @@ class Pose:
 
     @property
     def outgrown(self) -> bool:
-        """Whether a subject has become a speck, or the reverse, so that another extent would suit it better."""
+        """Whether the subject has become a speck, or the reverse, so that another extent would suit it."""
         return abs(math.log(self.of(self.box).extent.prod() / self.extent.prod())) / 2 > math.log(_OUTGROWN)
 
     @property

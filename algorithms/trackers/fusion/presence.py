@@ -20,6 +20,7 @@ _GLIMPSE = 0.8  # of what recognition takes, for a place to earn a second look
 BRIEF_FRAMES = 10  # after a longer absence, the subject must be recognized wherever it turns up
 _MARGIN = 1.5  # how much more familiar another place must be than the one in hand
 _IMPOSTOR_MARGIN, _IMPOSTOR_FADE = 1.15, 0.97
+_HIGHEST_BAR = 0.88  # of the usual familiarity; the subject itself must be able to pass
 
 
 class Presence:
@@ -68,7 +69,7 @@ class Presence:
         self.usual_response += rate * (max(match.recent, _FAINTEST) - self.usual_response)
 
     def _recognizes(self, match: Match, leniency: float) -> bool:
-        beyond_impostors = min(_IMPOSTOR_MARGIN * self._impostor, 0.95 * self._familiarity)
+        beyond_impostors = min(_IMPOSTOR_MARGIN * self._impostor, _HIGHEST_BAR * self._familiarity)
         return (
             match.familiarity > leniency * max(_RECOGNIZED * self._familiarity, beyond_impostors)
             and match.lasting > leniency * _SHAPE_RECOGNIZED * self._lasting

@@ -20,8 +20,11 @@ _LEAST_CURVATURE = 0.1
 CLEAR_RESPONSE = 0.13  # the slope of a weaker one is mostly noise
 
 
-def reshaped(match: Match, memory: Memory, first: Pose, clear: Pose) -> Pose:
-    """A step up the filters' response, in stretch and turn. `clear` is where it was last strong."""
+def reshaped(match: Match, memory: Memory, proportions: Pose, clear: Pose) -> Pose:
+    """A step up the filters' response, in stretch and turn.
+
+    The aspect is drawn towards that of `proportions`; `clear` is where the response was last strong.
+    """
     appearance, presence = memory.appearance, memory.presence
     clarity = min(max(match.recent, 0) / CLEAR_RESPONSE, 1)
     pace = presence.confidence(match) * clarity
@@ -46,6 +49,6 @@ def reshaped(match: Match, memory: Memory, first: Pose, clear: Pose) -> Pose:
     )
     scale, aspect, turn = np.minimum(np.maximum(steps / curvature, -_LARGEST_STEPS), _LARGEST_STEPS)
     scale += _SCALE_PULL * (1 - clarity) * math.log(clear.step.prod() / pose.step.prod()) / 2
-    aspect += _ASPECT_PULL * math.log(squash * first.step[0] / first.step[1]) / 2
+    aspect += _ASPECT_PULL * math.log(squash * proportions.step[0] / proportions.step[1]) / 2
     turn -= _TURN_PULL * math.sin(pose.angle_rad)
     return pose.deformed(np.array([scale + aspect, scale - aspect, turn]))

@@ -28,7 +28,7 @@ _SKEPTICISM = 0.1
 
 
 class FusionTracker(Tracker):
-    _network_interval = 3  # frames
+    _network_interval = 2  # frames
 
     def _start(self, frame: Image, box: Box) -> None:
         files = self.assets.network_files
@@ -38,7 +38,7 @@ class FusionTracker(Tracker):
         self._study(frame, box)
 
     def _study(self, frame: Image, box: Box) -> None:
-        self._first = self._clear = self._pose = self._looked = pose = Pose.of(box)
+        self._proportions = self._clear = self._pose = self._looked = pose = Pose.of(box)
         self._memories = Memories(frame, pose)
         self._anchor = Anchor(frame, pose)
         self._recall = Recall(pose)
@@ -75,10 +75,10 @@ class FusionTracker(Tracker):
             start, confidence = (match.pose, memory.presence.confidence(match)) if seen else (pose, 0.0)
             advice = self._adviser.consult(frame, start, expected, confidence)
         if advice:
-            pose = advice.pose
+            self._proportions = self._clear = pose = advice.pose
             if advice.elsewhere or not seen:
                 match = memory.match(frame, pose, _EXACTLY)
-                seen = memory.presence.believes(match, min(self._frames_lost, 1)) and not self._scenery.holds(
+                seen = memory.presence.believes(match, self._frames_lost) and not self._scenery.holds(
                     frame, pose
                 )
         box = match.pose.box
@@ -87,7 +87,9 @@ class FusionTracker(Tracker):
         confidence = memory.presence.confidence(match)
         if seen:
             if not advice:
-                pose = aligned or (reshaped(match, memory, self._first, self._clear) if whole else match.pose)
+                pose = aligned or (
+                    reshaped(match, memory, self._proportions, self._clear) if whole else match.pose
+                )
             self._course.saw(self._pose, pose)
             self._learn(frame, memory, match, pose)
         self._frames_lost = 0 if seen else self._frames_lost + 1
