@@ -24,7 +24,7 @@ from pantrack.actors.messages import (
     Pose,
     Status,
 )
-from pantrack.actors.requests import Request
+from pantrack.actors.requests import Request, SetShot
 from pantrack.algorithms.axes import ZERO
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.control import choose_law
@@ -36,6 +36,7 @@ _STATUS_EVERY_S = 0.25
 _STEP_EVERY_S = 1 / 30
 _ABSENCE_S = 1.0  # after a silence this long, the head has stopped and any plan for it is out of date
 _NO_FOV = "the field of view is not known: calibrate, or give --fov"
+_NO_SHOTS = "the shot is saved, but has no effect: only the predictive controller has shots"
 
 
 class Controller(Actor):
@@ -75,6 +76,8 @@ class Controller(Actor):
                 self._note_head(event)
             case Request():
                 self._outputs += obey(state, event, now_s)
+                if isinstance(event, SetShot) and self._settings.law != "predictive":
+                    self._outputs.append(Notice(self.name, "warning", _NO_SHOTS))
             case Tick():
                 self._step()
         if state.mode != before:
@@ -101,13 +104,19 @@ class Controller(Actor):
         self._because("dropped")
 
     def _note_subject(self, news: Detection | Estimate) -> None:
-        state = self.state
-        if state.held.hear(news.subject_id, news.capture_s, self._now_s):
+        state, held = self.state, self.state.held
+        overdue_s = self._cycle.coast_s + self._cycle.search_s + _ABSENCE_S
+        if held.hear(news, self._now_s):
             state.following, self.fault = None, ""
             if state.calibration.fov_deg is None:
                 self._drop(_NO_FOV)
-        elif state.mode in WITH_SUBJECT and not state.held.has_subject:
+        elif state.mode in WITH_SUBJECT and not held.has_subject:
             self._because("dropped")
+        elif self._now_s - held.missed_since_s > overdue_s:
+            # Estimates drive the cycle, and there are none of a subject that the predictor has never seen.
+            held.release()
+            if state.mode in WITH_SUBJECT:
+                self._give_up("go_home")
 
     def _note_head(self, head: HeadStatus) -> None:
         state = self.state

@@ -15,7 +15,8 @@ from typing import Literal
 
 import numpy as np
 
-from pantrack.actors.controller.route import COMMAND_LIFE_S, Place, Route
+from pantrack.actors.controller.move import COMMAND_LIFE_S
+from pantrack.actors.controller.route import Place, Route
 from pantrack.actors.messages import Command, Flow, HeadStatus, Pose
 from pantrack.algorithms.axes import ZERO, Pair
 from pantrack.algorithms.calibration import moves, refusals

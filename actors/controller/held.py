@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from pantrack.actors.messages import Detection, Estimate
 from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.control.subject import Subject
 
@@ -17,6 +18,7 @@ class HeldSubject:
     released_id: int = 0
     heard_s: float = -math.inf  # the capture time of the newest frame reported
     seen_s: float = 0.0
+    missed_since_s: float = math.inf  # by the detector's own word
     still_deg: Pair = _NOWHERE  # where the subject has stayed since `still_since_s`
     still_since_s: float = 0.0
 
@@ -24,18 +26,19 @@ class HeldSubject:
     def has_subject(self) -> bool:
         return self.subject_id > max(self.released_id, 0)
 
-    def hear(self, subject_id: int, capture_s: float, now_s: float) -> bool:
+    def hear(self, news: Detection | Estimate, now_s: float) -> bool:
         """Take the detector's word on one frame. True if that brings a new subject."""
-        if capture_s < self.heard_s:  # detections and estimates can overtake each other
+        if news.capture_s < self.heard_s:  # detections and estimates can overtake each other
             return False
-        self.heard_s = capture_s
+        subject_id, self.heard_s = news.subject_id, news.capture_s
+        self.missed_since_s = math.inf if news.found else min(self.missed_since_s, now_s)
         if self.released_id == UNHEARD:  # what it holds already was chosen in an earlier run
             self.subject_id = self.released_id = subject_id
         if subject_id == 0:
             self.release()
         if subject_id <= self.subject_id:
             return False
-        self.subject_id, self.seen_s = subject_id, now_s
+        self.subject_id, self.seen_s, self.missed_since_s = subject_id, now_s, math.inf
         self.forget_stillness()
         return True
 

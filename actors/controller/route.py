@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from pantrack.actors.controller.move import COMMAND_LIFE_S
 from pantrack.actors.messages import Command, Pose
 from pantrack.algorithms.axes import AXIS_NAMES, ZERO, Pair
 from pantrack.algorithms.calibration import refusals
@@ -10,7 +11,6 @@ from pantrack.algorithms.calibration.moves import grain_deg
 from pantrack.algorithms.control.abilities import HeadAbilities
 from pantrack.errors import UserError
 
-COMMAND_LIFE_S = 0.25
 _EFFORT = 0.6  # of the head's speed and acceleration, which leaves it enough to stay on the path
 _COMMANDS_PER_MOVE = 4  # fewer would not shape it
 _LATE_S = 1.5

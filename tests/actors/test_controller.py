@@ -165,6 +165,12 @@ def test_the_shot_can_change_in_mid_follow():
     assert np.abs(loop.errors_px(5)).max() < 10
 
 
+def test_a_law_without_shots_says_so():
+    loop = Loop("step", {"control.law": "pid"})
+    loop.send(SetShot("smooth"))
+    assert "no effect" in loop.seen(Notice)[0].text
+
+
 def test_without_a_field_of_view_it_says_so_and_stays_put():
     loop = Loop("step", calibration=Calibration())
     loop.select()

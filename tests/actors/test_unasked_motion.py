@@ -63,6 +63,24 @@ def test_a_stream_that_repeats_one_picture_stops_the_head_until_it_goes_on(name,
     assert abs(loop.errors_px(loop.samples[-3].time_s)).max() < 4
 
 
+def test_a_subject_that_is_never_seen_again_after_its_selection_is_let_go():
+    loop = Loop("step", {"cycle.search_s": 1})
+    loop.hide_subject()
+    loop.run_for(4.5)
+    assert loop.status.released_id == 1
+    assert not loop.angle_deg.any()
+
+
+def test_the_cycle_ends_although_the_predictor_restarts_while_the_subject_is_hidden():
+    loop = following(values={"cycle.search_s": 1})
+    loop.hide_subject()
+    loop.run_for(0.5)
+    loop.replace_actor("predictor", ACTORS["predictor"](loop.config))
+    loop.run_for(5)
+    assert (loop.status.mode, loop.status.released_id) == ("idle", 1)
+    assert loop.angle_deg == pytest.approx((0, 0), abs=0.02)
+
+
 def test_a_still_subject_is_let_go_although_the_lock_flickers():
     loop = following("step", {"cycle.release_still_s": 3}, until_s=1)
     for _ in range(4):

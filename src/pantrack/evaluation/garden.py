@@ -1,8 +1,8 @@
 """Score the unattended cycle over the simulated garden: `python -m pantrack.evaluation.garden SEED`."""
 
+import argparse
 import json
 import math
-import sys
 from dataclasses import asdict, dataclass, field
 
 from pantrack.actors.detector.settings import AcquireSettings
@@ -91,4 +91,6 @@ def _enters_s(view: View, visit: int) -> float:
 
 
 if __name__ == "__main__":
-    print(json.dumps(asdict(play_garden(garden_config(int(sys.argv[1]))))))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seed", type=int)
+    print(json.dumps(asdict(play_garden(garden_config(parser.parse_args().seed)))))
