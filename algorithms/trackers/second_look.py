@@ -19,7 +19,7 @@ _KEPT_GLIMPSES = 16
 _CLEAR_BEFORE_S = 0.15  # just before the paths part, the other thing is already in the box
 _BLENDED = 4  # glimpses, which between them cover a stride or a wingbeat
 _SIDE_SAMPLES = 14  # of a square subject
-_LOOK_EVERY_S = 0.06
+_LOOK_EVERY = 0.25  # of the time since the paths met: slow partings need few looks
 
 _CORE = 0.8  # of the box, whose rim is mostly background
 _APART = 0.8  # of the box, along either axis
@@ -30,7 +30,7 @@ _ALIKE = 0.6
 _BELOW_USUAL = 0.15  # a still subject matches itself so well that the place it has left falls short
 _STANDS_OUT = 0.1  # a horizon or a hedge matches all along its length
 # An abrupt parting is more likely a slip, and wins a tie. A gradual one is more likely a real turn.
-_EVEN_PARTING_S, _LEAD_PER_S = 0.5, 0.1
+_EVEN_PARTING_S, _LEAD_PER_S = 0.35, 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class SecondLook:
     ) -> Box | None:
         """Where the subject is, if it is near `path_px` and not at `held_px`. The paths met at `left_s`."""
         before = [seen for seen in self._glimpses if seen.capture_s < left_s - _CLEAR_BEFORE_S][-_BLENDED:]
-        if len(before) < 2 or capture_s - self._looked_s < _LOOK_EVERY_S:
+        if len(before) < 2 or capture_s - self._looked_s < _LOOK_EVERY * (capture_s - left_s):
             return None
         width, height = before[0].size_px
         on_path = Box.around(path_px, (width * zoom, height * zoom))
