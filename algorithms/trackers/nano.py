@@ -12,6 +12,6 @@ class NanoTracker(FusionTracker):
     def __init__(self, settings: TrackerSettings, assets: TrackerAssets) -> None:
         if assets.network_files is None:
             raise UserError(
-                "nano needs NanoTrack v2's weights: set weights_dir to the folder of its ONNX files"
+                "nano needs NanoTrack v2's weights: give their folder with --weights, or as weights_dir"
             )
         super().__init__(settings, assets)
