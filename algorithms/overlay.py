@@ -3,13 +3,11 @@
 from typing import cast
 
 import cv2
-import numpy as np
-from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.features.patch import as_bgr
+from pantrack.algorithms.images import Image
 
-Picture = NDArray[np.uint8]
 Color = tuple[int, int, int]  # blue, green, red
 
 FOUND_COLOR, LOST_COLOR = (90, 235, 70), (40, 140, 255)
@@ -26,19 +24,19 @@ def annotated_size(width: int, height: int) -> tuple[int, int]:
 
 
 def annotate(
-    frame: Picture,
+    frame: Image,
     *,
     box: Box | None = None,
     score: float | None = None,
     found: bool = True,
     search_window: Box | None = None,
     caption: str = "",
-    template: Picture | None = None,
-) -> Picture:
+    template: Image | None = None,
+) -> Image:
     """A new BGR picture of `annotated_size`: score and caption along the top, the template below them."""
     width, height = annotated_size(frame.shape[1], frame.shape[0])
     zoom = width // frame.shape[1]
-    picture = cast(Picture, cv2.resize(as_bgr(frame), (width, height)))
+    picture = cast(Image, cv2.resize(as_bgr(frame), (width, height)))
     unit = max(width, height) / 640  # lines and letters keep their look at any resolution
     line = max(1, round(unit))
     color = FOUND_COLOR if found else LOST_COLOR
@@ -67,6 +65,6 @@ def annotate(
     return picture
 
 
-def _outline(picture: Picture, box: Box, zoom: int, color: Color, thickness: int) -> None:
+def _outline(picture: Image, box: Box, zoom: int, color: Color, thickness: int) -> None:
     left, top, width, height = (round(length * zoom) for length in box)
     cv2.rectangle(picture, (left, top, width, height), color, thickness)

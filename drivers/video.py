@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import cast
 
 import cv2
-import numpy as np
-from numpy.typing import NDArray
 
+from pantrack.algorithms.images import Image
 from pantrack.drivers.files import replacing
 from pantrack.errors import UserError
 
@@ -22,7 +21,6 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # AV_LOG_QUIET, read when
 if "OPENCV_LOG_LEVEL" not in os.environ:
     getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # it moved between OpenCV 4.10 and 5
 
-Frame = NDArray[np.uint8]  # BGR, (h, w, 3)
 
 DEFAULT_FPS = 30.0  # for pictures, and files that state no rate
 PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -40,10 +38,10 @@ class Video:
     size: tuple[int, int]  # width, height
     pictures: tuple[Path, ...] = ()
 
-    def __iter__(self) -> Iterator[Frame]:
+    def __iter__(self) -> Iterator[Image]:
         return self._read_pictures() if self.pictures else self._read_file()
 
-    def read_ahead(self) -> Generator[Frame, None, None]:
+    def read_ahead(self) -> Generator[Image, None, None]:
         """The same frames, each decoded on another thread while the caller works on the one before."""
         frames = iter(self)
         with ThreadPoolExecutor(1) as decoder:
@@ -52,12 +50,12 @@ class Video:
                 coming = decoder.submit(next, frames, None)
                 yield frame
 
-    def _read_file(self) -> Iterator[Frame]:
+    def _read_file(self) -> Iterator[Image]:
         with _capturing(self.path) as capture:
             while (frame := capture.read()[1]) is not None:
-                yield cast(Frame, frame)
+                yield cast(Image, frame)
 
-    def _read_pictures(self) -> Iterator[Frame]:
+    def _read_pictures(self) -> Iterator[Image]:
         for path in self.pictures:
             frame = _read_picture(path)
             if _size_of(frame) != self.size:
@@ -85,11 +83,11 @@ def open_video(path: Path) -> Video:
             raise UserError(f"{path} is not a video, or is damaged: give one that plays, such as H.264 MP4")
         fps, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
     fps = fps if 0 < fps < math.inf else DEFAULT_FPS
-    return Video(path, fps, int(max(count, 0)), _size_of(cast(Frame, frame)))
+    return Video(path, fps, int(max(count, 0)), _size_of(cast(Image, frame)))
 
 
 @contextmanager
-def writing_video(path: Path, fps: float, size: tuple[int, int]) -> Iterator[Callable[[Frame], None]]:
+def writing_video(path: Path, fps: float, size: tuple[int, int]) -> Iterator[Callable[[Image], None]]:
     """Give a function that appends a BGR frame of `size`. `path` appears when the block succeeds."""
     codec = CODECS.get(path.suffix.lower())
     if codec is None:
@@ -107,11 +105,11 @@ def writing_video(path: Path, fps: float, size: tuple[int, int]) -> Iterator[Cal
         if not writer.isOpened():
             raise UserError(f"cannot encode {width}x{height} at {fps:g} fps into {path}: try an .avi file")
 
-        def write(frame: Frame) -> None:
+        def write(frame: Image) -> None:
             if _size_of(frame) != size:
-                frame = cast(Frame, cv2.resize(frame, size))
+                frame = cast(Image, cv2.resize(frame, size))
             if right or bottom:
-                frame = cast(Frame, cv2.copyMakeBorder(frame, 0, bottom, 0, right, cv2.BORDER_REPLICATE))
+                frame = cast(Image, cv2.copyMakeBorder(frame, 0, bottom, 0, right, cv2.BORDER_REPLICATE))
             written: object = writer.write(frame)  # OpenCV 4 does not say
             if written is False:
                 raise UserError(f"cannot write a frame to {path}: check that the disk has room")
@@ -138,11 +136,11 @@ def _natural_order(path: Path) -> tuple[list[str | int], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
 
 
-def _read_picture(path: Path) -> Frame:
+def _read_picture(path: Path) -> Image:
     frame = cv2.imread(str(path), cv2.IMREAD_COLOR)
     if frame is None:
         raise UserError(f"{path} is not a picture, or is damaged: replace it or remove it")
-    return cast(Frame, frame)
+    return cast(Image, frame)
 
 
 @contextmanager
@@ -156,5 +154,5 @@ def _capturing(path: Path) -> Iterator[cv2.VideoCapture]:
         capture.release()
 
 
-def _size_of(frame: Frame) -> tuple[int, int]:
+def _size_of(frame: Image) -> tuple[int, int]:
     return frame.shape[1], frame.shape[0]

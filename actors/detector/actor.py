@@ -18,8 +18,9 @@ from pantrack.actors.messages import Detection, Flow, Frame, HeadStatus, Hint, N
 from pantrack.actors.requests import Release, Select, SetTracker
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.flow import BackgroundMeter
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers import TRACKERS
-from pantrack.algorithms.trackers.base import Image, Tracker
+from pantrack.algorithms.trackers.base import Tracker
 from pantrack.algorithms.trackers.settings import TrackerSettings
 from pantrack.errors import UserError
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pantrack.actors.messages import Frame
 from pantrack.algorithms.features.patch import as_bgr
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.errors import UserError
 
 KEEP_S = 3.0  # late video, plus the time it takes to drag a box

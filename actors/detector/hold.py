@@ -4,7 +4,8 @@ import numpy as np
 
 from pantrack.actors.messages import Frame, Hint
 from pantrack.algorithms.boxes import Box
-from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackResult
+from pantrack.algorithms.images import Image
+from pantrack.algorithms.trackers.base import SearchHint, Tracker, TrackResult
 from pantrack.algorithms.trackers.second_look import SecondLook
 
 _HINT_GRACE_S = 0.2  # past a hint's end its last point still beats a guess, for this long

@@ -4,11 +4,9 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pantrack.algorithms.acquire.foreground import MOST_BLOBS, Blob, Foreground
 from pantrack.algorithms.boxes import Box
+from pantrack.algorithms.images import Image
 
 Zone = tuple[float, float, float, float]  # x, y, w, h as shares of the picture's width and height
 
@@ -87,7 +85,7 @@ class _Trail:
 class MotionFinder:
     """For one spell of a camera at rest. With no zones, the whole picture is one."""
 
-    def __init__(self, image: NDArray[np.uint8], time_s: float, zones: Sequence[Zone] = ()) -> None:
+    def __init__(self, image: Image, time_s: float, zones: Sequence[Zone] = ()) -> None:
         self.shape = image.shape
         height, width = image.shape[:2]
         self._zones = [
@@ -99,7 +97,7 @@ class MotionFinder:
         self._trails: list[_Trail] = []
         self._began_s = self._looked_s = time_s
 
-    def find(self, image: NDArray[np.uint8], time_s: float) -> Box | None:
+    def find(self, image: Image, time_s: float) -> Box | None:
         """The largest thing that travels and has its middle in a zone. It is watched outside them too."""
         if time_s - self._looked_s < _LOOK_EVERY_S:
             return None

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.calibration.trace import PATIENCE_FRAMES
 from pantrack.algorithms.features.patch import as_grey
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-
-Pixels = NDArray[np.uint8]
 
 _WORK_AREA_PX = 320 * 240  # larger frames are shrunk to about this; the lengths below are at that size
 _CELL_PX = 24
@@ -36,7 +35,7 @@ _MAX_VIEWS = 40  # enough for a 40× lens
 
 @dataclass(frozen=True)
 class _View:
-    detail: Pixels
+    detail: Image
     points_px: NDArray[np.float32]
     contrast: NDArray[np.uint8]  # around each point
     from_first: Floats  # the homography from the first frame to this one
@@ -58,7 +57,7 @@ class BackgroundMeter:
         self._last_change = np.eye(3)
         self._missed = 0
 
-    def measure(self, image: Pixels) -> tuple[Pair, float, float]:
+    def measure(self, image: Image) -> tuple[Pair, float, float]:
         """Return `(shift_px, magnification, quality)`.
 
         The shift is that of whatever was in the middle of the first frame. Quality is the share of the
@@ -83,7 +82,7 @@ class BackgroundMeter:
         quality = match.votes / cells if match else 0.0
         return (shrink * float(shift_px[0]), shrink * float(shift_px[1])), magnification, quality
 
-    def _locate(self, detail: Pixels) -> _Match | None:
+    def _locate(self, detail: Image) -> _Match | None:
         if not self._views:
             return None
         guess = self._last_change @ self._from_first
@@ -108,7 +107,7 @@ class BackgroundMeter:
 
         return [view for view in self._views if serves(view)]
 
-    def _keep(self, detail: Pixels) -> None:
+    def _keep(self, detail: Image) -> None:
         points_px = _corners(detail)
         if len(points_px) >= _MIN_VOTES:
             del self._views[_MAX_VIEWS - 1 :]
@@ -120,7 +119,7 @@ class BackgroundMeter:
             self._missed = 0
 
 
-def _shrunk(image: Pixels) -> tuple[Pixels, int]:
+def _shrunk(image: Image) -> tuple[Image, int]:
     """The frame in grey, smaller by a whole factor, and that factor."""
     halvings = max(0, round(math.log2(image.shape[0] * image.shape[1] / _WORK_AREA_PX) / 2))
     if halvings > 1:
@@ -133,7 +132,7 @@ def _shrunk(image: Pixels) -> tuple[Pixels, int]:
     return grey, 2**halvings
 
 
-def _detail(grey: Pixels) -> Pixels:
+def _detail(grey: Image) -> Image:
     """The picture with the same brightness and contrast everywhere: no exposure, no vignetting."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 1.0)
     detail = smooth - cv2.blur(smooth, (_SURROUND_PX, _SURROUND_PX))
@@ -146,7 +145,7 @@ def _grid(shape: tuple[int, ...]) -> tuple[int, int]:
     return max(1, shape[0] // _CELL_PX - 1), max(1, shape[1] // _CELL_PX - 1)
 
 
-def _corners(detail: Pixels) -> NDArray[np.float32]:
+def _corners(detail: Image) -> NDArray[np.float32]:
     """The most distinct point of each cell that has one."""
     if min(detail.shape) < 2 * _CELL_PX:
         return np.empty((0, 2), np.float32)
@@ -172,13 +171,13 @@ def _motion(homography: Floats, shape: tuple[int, ...]) -> tuple[Floats, float]:
     return np.array([x, y]) / depth - middle_px, math.sqrt(abs(np.linalg.det(homography) / depth**3))
 
 
-def _aligned(detail: Pixels, from_view: Floats) -> Pixels:
+def _aligned(detail: Image, from_view: Floats) -> Image:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     size = detail.shape[::-1]
     return np.asarray(cv2.warpPerspective(detail, from_view, size, flags=flags, borderValue=(128,)), np.uint8)
 
 
-def _match(view: _View, detail: Pixels, guess: Floats) -> _Match | None:
+def _match(view: _View, detail: Image, guess: Floats) -> _Match | None:
     """Undo the guessed motion, follow each point the rest of the way, and see what most agree on."""
     from_view = guess @ np.linalg.inv(view.from_first)
     expected_px = _mapped(from_view, view.points_px)
@@ -210,13 +209,13 @@ def _match(view: _View, detail: Pixels, guess: Floats) -> _Match | None:
     return _Match(from_first / from_first[2, 2], int(agree.sum()), float(agree.sum() / len(points_px)))
 
 
-def _after_jump(view: _View, detail: Pixels, from_first: Floats) -> Floats:
+def _after_jump(view: _View, detail: Image, from_first: Floats) -> Floats:
     """A guess for a move too long for the points to follow, from the whole picture at once."""
     from_view = from_first @ np.linalg.inv(view.from_first)
     # At half size, and padded so that a long move does not wrap round.
     size = [cv2.getOptimalDFTSize(side_px * 3 // 4 + 1) for side_px in detail.shape]
 
-    def spectrum(picture: Pixels) -> NDArray[np.float32]:
+    def spectrum(picture: Image) -> NDArray[np.float32]:
         half, padded = cv2.pyrDown(picture), np.zeros(size, np.float32)
         padded[: half.shape[0], : half.shape[1]] = half - 128.0
         return np.asarray(cv2.dft(padded), np.float32)

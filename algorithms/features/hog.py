@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pantrack.algorithms.images import Image
+
 _DIRECTIONS = 18  # around the full circle; opposite ones add up to 9 orientations
 _CLIP = 0.2
 _TEXTURE_GAINS = np.full(9, 2 / math.sqrt(_DIRECTIONS), np.float32)
 
 
-def fhog(patch: NDArray[np.uint8], cell_px: int = 4, *, floor: float = 0.1) -> NDArray[np.float32]:
+def fhog(patch: Image, cell_px: int = 4, *, floor: float = 0.1) -> NDArray[np.float32]:
     """Features of a grey or BGR patch whose sides are multiples of `cell_px`, as (channel, row, column).
 
     The 31 channels are 18 directions, 9 orientations and 4 measures of texture. A BGR patch uses each
@@ -33,7 +35,7 @@ def fhog(patch: NDArray[np.uint8], cell_px: int = 4, *, floor: float = 0.1) -> N
     return features.reshape(31, rows, columns)
 
 
-def _cell_votes(patch: NDArray[np.uint8], cell_px: int) -> NDArray[np.float64]:
+def _cell_votes(patch: Image, cell_px: int) -> NDArray[np.float64]:
     """Each pixel's gradient, given to its nearest direction and shared among the four nearest cells."""
     height, width = patch.shape[:2]
     dx, dy = (

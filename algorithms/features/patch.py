@@ -5,19 +5,20 @@ from typing import cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+
+from pantrack.algorithms.images import Image
 
 # Bilinear sampling skips pixels when it shrinks by more than about this, which makes fine texture flicker.
 _ALIASING_STEP = 2.0
 
 
 def sample_patch(
-    frame: NDArray[np.uint8],
+    frame: Image,
     center: tuple[float, float],
     size: tuple[float, float],
     out_size: tuple[int, int],
     angle_rad: float = 0.0,
-) -> NDArray[np.uint8]:
+) -> Image:
     """The `size` (w, h) rectangle around `center`, as `out_size` (w, h) pixels with the frame's channels.
 
     Coordinates are a `Box`'s, so the top left pixel's centre is (0.5, 0.5). The rectangle is turned
@@ -46,15 +47,15 @@ def sample_patch(
     )
     if over > 1:
         patch = cv2.resize(patch, out_size, interpolation=cv2.INTER_AREA)
-    return cast("NDArray[np.uint8]", patch)
+    return cast("Image", patch)
 
 
-def as_grey(patch: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return patch if patch.ndim == 2 else cast("NDArray[np.uint8]", cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY))
+def as_grey(patch: Image) -> Image:
+    return patch if patch.ndim == 2 else cast("Image", cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY))
 
 
-def as_bgr(patch: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return patch if patch.ndim == 3 else cast("NDArray[np.uint8]", cv2.cvtColor(patch, cv2.COLOR_GRAY2BGR))
+def as_bgr(patch: Image) -> Image:
+    return patch if patch.ndim == 3 else cast("Image", cv2.cvtColor(patch, cv2.COLOR_GRAY2BGR))
 
 
 def _span(middle: float, length: float, limit: int) -> tuple[int, int]:

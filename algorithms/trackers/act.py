@@ -7,7 +7,7 @@ import numpy as np
 
 from pantrack.algorithms.features.color_names import color_names, computed_table
 from pantrack.algorithms.features.fourier import Planes
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.csk import CskTracker
 
 COLOR_DIMENSIONS = 2

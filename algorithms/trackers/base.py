@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Kalman
 from pantrack.algorithms.trackers.blas import on_one_thread
 from pantrack.algorithms.trackers.inputs import checked_box, checked_frame, trackable_part
 from pantrack.algorithms.trackers.settings import TrackerSettings
 from pantrack.errors import UserError
-
-Image = NDArray[np.uint8]  # BGR (h, w, 3) or grey (h, w)
 
 # The tracker's own prediction, in pixels and frames.
 _START_SIGMAS = (1.0, 3.0, 0.3)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.features.patch import as_bgr, sample_patch
+from pantrack.algorithms.images import Image
 
 _PATCH = 48  # samples a side; each scale is judged at this resolution
 _SIDE = 14  # of a square candidate, in samples
@@ -20,7 +21,7 @@ _NOISE = 6.0  # colours nearer than this, in 8-bit Lab, are alike
 _FAINT = 0.02
 
 
-def box_around(frame: NDArray[np.uint8], point: tuple[float, float]) -> Box:
+def box_around(frame: Image, point: tuple[float, float]) -> Box:
     """A box for the thing at `point`, which must be inside the frame."""
     height, width = frame.shape[:2]
     usual_px = max(_USUAL_SHARE * min(height, width), _SMALLEST_PX)
@@ -52,7 +53,7 @@ def _candidates() -> tuple[NDArray[np.intp], NDArray[np.float64]]:
 _EDGES, _PLAUSIBILITY = _candidates()
 
 
-def _color_memberships(patch: NDArray[np.uint8]) -> NDArray[np.float32]:
+def _color_memberships(patch: Image) -> NDArray[np.float32]:
     """Each sample's share in a palette picked from a grid over the patch, densest at the click."""
     lab = cv2.cvtColor(as_bgr(patch), cv2.COLOR_BGR2Lab).astype(np.float32) * np.array(
         [0.5, 1, 1], np.float32

@@ -17,7 +17,8 @@ from pantrack.algorithms.features.histogram import (
     window_sums,
 )
 from pantrack.algorithms.features.patch import as_bgr, as_grey, sample_patch
-from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackResult, in_view, zoomed
+from pantrack.algorithms.images import Image
+from pantrack.algorithms.trackers.base import SearchHint, Tracker, TrackResult, in_view, zoomed
 
 DIAGONAL_PX = 75  # the subject's, in the resampled patch
 MIN_SIDE_PX = 8  # there too; a thinner subject is stretched, or its colours would be mostly its background's

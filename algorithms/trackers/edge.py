@@ -17,7 +17,8 @@ from pantrack.algorithms.correlation.metrics import Plane
 from pantrack.algorithms.correlation.selector import Selector
 from pantrack.algorithms.features.edges import edge_strength, enhanced
 from pantrack.algorithms.features.patch import as_grey, sample_patch
-from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackerAssets, TrackResult
+from pantrack.algorithms.images import Image
+from pantrack.algorithms.trackers.base import SearchHint, Tracker, TrackerAssets, TrackResult
 from pantrack.algorithms.trackers.settings import EdgeSettings, TrackerSettings
 
 Point = tuple[float, float]

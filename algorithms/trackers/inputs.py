@@ -6,9 +6,9 @@ from typing import cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from pantrack.algorithms.boxes import Box
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.click import box_around
 from pantrack.errors import UserError
 
@@ -17,7 +17,7 @@ MIN_VISIBLE_SHARE = 0.1  # of the start box
 _TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 
 
-def checked_frame(frame: object) -> NDArray[np.uint8]:
+def checked_frame(frame: object) -> Image:
     """The frame as contiguous BGR; the same array if it is that already."""
     if not isinstance(frame, np.ndarray):
         what = "None, as a failed read returns" if frame is None else f"a {type(frame).__name__}"
@@ -32,10 +32,10 @@ def checked_frame(frame: object) -> NDArray[np.uint8]:
         )
     if channels == 3:
         return np.ascontiguousarray(frame)
-    return cast(NDArray[np.uint8], cv2.cvtColor(frame, _TO_BGR[channels]))
+    return cast(Image, cv2.cvtColor(frame, _TO_BGR[channels]))
 
 
-def checked_box(frame: NDArray[np.uint8], box: Sequence[float]) -> Box:
+def checked_box(frame: Image, box: Sequence[float]) -> Box:
     """The box of four numbers, or one grown around a point of two."""
     try:
         numbers: list[float] = np.asarray(box, float).ravel().tolist()
@@ -51,7 +51,7 @@ def checked_box(frame: NDArray[np.uint8], box: Sequence[float]) -> Box:
     return box_around(frame, (x, y))
 
 
-def trackable_part(frame: NDArray[np.uint8], box: Box) -> Box:
+def trackable_part(frame: Image, box: Box) -> Box:
     """What a tracker learns of the user's box: the part inside the frame, at least `MIN_SIDE_PX` a side."""
     height, width = frame.shape[:2]
     if box.w < 1 or box.h < 1:

@@ -3,7 +3,7 @@
 from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.features.hog import fhog
 from pantrack.algorithms.features.patch import as_grey
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.kernel_tracker import KernelRecipe, KernelTracker
 
 

@@ -17,8 +17,9 @@ from pantrack.algorithms.features.fourier import (
     hann_window,
 )
 from pantrack.algorithms.features.patch import sample_patch
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.kernel_filter import KernelFilter, Sample
-from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackResult, in_view, zoomed
+from pantrack.algorithms.trackers.base import SearchHint, Tracker, TrackResult, in_view, zoomed
 
 MIN_WINDOW_PX = 16  # a tiny or thin subject still needs room to move
 MAX_GRID_ASPECT = 4.0  # a thinner window gets oblong cells, so that its short side keeps enough of them

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.features.fourier import hann_window
 from pantrack.algorithms.features.patch import sample_patch
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.errors import UserError
 
 _TEMPLATE, _SEARCH = 127, 255  # samples a side

@@ -12,7 +12,8 @@ from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.features.fourier import Planes, vertex_offset
 from pantrack.algorithms.features.patch import as_bgr, sample_patch
-from pantrack.algorithms.trackers.base import Image, in_view
+from pantrack.algorithms.images import Image
+from pantrack.algorithms.trackers.base import in_view
 
 _GLIMPSE_EVERY_S = 0.15
 _KEPT_GLIMPSES = 16

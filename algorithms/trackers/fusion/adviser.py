@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pantrack.algorithms.boxes import Box
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.fusion.motion import Expectation
 from pantrack.algorithms.trackers.fusion.pose import Pose
 from pantrack.algorithms.trackers.network import SiameseNetwork

@@ -7,7 +7,7 @@ import numpy as np
 
 from pantrack.algorithms.features.fourier import Planes, hann_window
 from pantrack.algorithms.features.patch import as_grey
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
 _ITERATIONS = 3

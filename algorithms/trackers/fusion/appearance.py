@@ -10,8 +10,8 @@ from scipy import fft
 from pantrack.algorithms.features.fourier import Planes, Spectrum, circular_peak, recentered
 from pantrack.algorithms.features.histogram import ColorBins, color_bins
 from pantrack.algorithms.features.patch import as_bgr, as_grey
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.base import Image
 from pantrack.algorithms.trackers.fusion.cells import CELL, CHANNELS, MIRROR, cell_features
 from pantrack.algorithms.trackers.fusion.colors import ColorModel
 from pantrack.algorithms.trackers.fusion.filter import ConfinedFilter

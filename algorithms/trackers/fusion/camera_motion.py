@@ -5,8 +5,8 @@ import numpy as np
 
 from pantrack.algorithms.features.fourier import Planes, hann_window
 from pantrack.algorithms.features.patch import as_grey, sample_patch
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.base import Image
 
 _THUMBNAIL = (64, 48)
 _FADE = hann_window(_THUMBNAIL[::-1])

@@ -8,7 +8,7 @@ import numpy as np
 from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.features.hog import fhog
 from pantrack.algorithms.features.patch import as_grey
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 
 CELL = 4
 _NOISE_FLOOR = 3.0  # grey levels; without it a clear sky's noise looks like texture

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from pantrack.algorithms.features.fourier import Planes
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.fusion.appearance import LASTING_SHARE, WINDOW, Appearance, Match, nearness
 from pantrack.algorithms.trackers.fusion.pose import Pose
 from pantrack.algorithms.trackers.fusion.presence import Presence

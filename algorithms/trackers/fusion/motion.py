@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pantrack.algorithms.features.fourier import Planes
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.base import Image, SearchHint
+from pantrack.algorithms.trackers.base import SearchHint
 from pantrack.algorithms.trackers.fusion.appearance import nearness
 from pantrack.algorithms.trackers.fusion.camera_motion import CameraMotion
 from pantrack.algorithms.trackers.fusion.pose import SUBJECT_SAMPLES, Pose

@@ -8,8 +8,8 @@ import numpy as np
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.features.patch import sample_patch
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.base import Image
 
 SUBJECT_SAMPLES = 35.0  # the side of a square subject in a patch
 _FINEST_STEP_PX = 0.5  # enlarging further adds no detail and only narrows the search

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.fusion.appearance import Match
 from pantrack.algorithms.trackers.fusion.memory import Memory
 from pantrack.algorithms.trackers.fusion.pose import Pose

@@ -10,7 +10,7 @@ import numpy as np
 
 from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.features.patch import as_grey
-from pantrack.algorithms.trackers.base import Image
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
 _SNAPSHOTS = 4

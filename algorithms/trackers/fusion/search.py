@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.base import Image
 from pantrack.algorithms.trackers.fusion.appearance import WINDOW, Match, nearness
 from pantrack.algorithms.trackers.fusion.memory import Memory
 from pantrack.algorithms.trackers.fusion.motion import Expectation

@@ -1,10 +1,10 @@
 """One frame of `fusion`: expect, match, search if in doubt, judge, refine, learn."""
 
-
 import numpy as np
 
 from pantrack.algorithms.boxes import Box
-from pantrack.algorithms.trackers.base import Image, SearchHint, Tracker, TrackResult, in_view
+from pantrack.algorithms.images import Image
+from pantrack.algorithms.trackers.base import SearchHint, Tracker, TrackResult, in_view
 from pantrack.algorithms.trackers.fusion.adviser import Adviser
 from pantrack.algorithms.trackers.fusion.anchor import Anchor
 from pantrack.algorithms.trackers.fusion.appearance import WINDOW, Match, nearness

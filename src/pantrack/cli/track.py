@@ -13,6 +13,7 @@ from typing import TextIO, get_args
 
 import click
 
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.overlay import annotate, annotated_size
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.algorithms.trackers.base import Tracker, TrackResult
@@ -21,7 +22,7 @@ from pantrack.cli.params import BOX, PATH
 from pantrack.cli.progress import progress_bar
 from pantrack.drivers.files import replacing
 from pantrack.drivers.tracker_files import build_tracker
-from pantrack.drivers.video import Frame, Video, open_video, writing_video
+from pantrack.drivers.video import Video, open_video, writing_video
 from pantrack.errors import UserError
 
 COUNT_TOLERANCE = 0.02  # some containers only estimate their number of frames
@@ -129,7 +130,7 @@ def _csv_output(path: Path | None) -> Iterator[TextIO]:
 @contextmanager
 def _filming(
     path: Path, video: Video, tracker: Tracker
-) -> Iterator[Callable[[Frame, int, TrackResult], None]]:
+) -> Iterator[Callable[[Image, int, TrackResult], None]]:
     """Give a function that annotates a frame, and has it encoded while the next one is tracked."""
     with (
         writing_video(path, video.fps, annotated_size(*video.size)) as write,
@@ -137,7 +138,7 @@ def _filming(
     ):
         encoding: Future[None] = encoder.submit(lambda: None)
 
-        def draw(frame: Frame, index: int, result: TrackResult) -> None:
+        def draw(frame: Image, index: int, result: TrackResult) -> None:
             nonlocal encoding
             picture = annotate(
                 frame,

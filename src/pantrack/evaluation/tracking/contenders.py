@@ -9,8 +9,9 @@ from typing import Any, Protocol
 import cv2
 
 from pantrack.algorithms.boxes import Box
+from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers import TRACKERS
-from pantrack.algorithms.trackers.base import Image, TrackResult
+from pantrack.algorithms.trackers.base import TrackResult
 from pantrack.algorithms.trackers.settings import EdgeSettings, TrackerSettings
 from pantrack.drivers.tracker_files import load_assets
 from pantrack.errors import UserError

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pantrack.drivers.video import Frame, Video, open_video
+from pantrack.algorithms.images import Image
+from pantrack.drivers.video import Video, open_video
 from pantrack.errors import UserError, suggest
 from pantrack.evaluation.tracking.truth import Boxes, read_truth
 
@@ -40,7 +41,7 @@ class Clip:
         """The first frame with the subject in sight."""
         return int(np.isfinite(self.truth[:, 0]).argmax())
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Iterator[Image]:
         """One frame for each box. Only decoding shows that a video is shorter than its header says."""
         count = 0
         for count, frame in enumerate(self.video, 1):
