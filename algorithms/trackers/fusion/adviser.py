@@ -12,8 +12,8 @@ from pantrack.algorithms.trackers.network import SiameseNetwork
 
 _CONVINCED = 0.9  # the network's belief is near 1 on most things that are a thing at all
 _SAME_THING = 0.25  # overlap over union
-_SIZE_GAIN, _CENTER_GAIN = 0.4, 0.3  # the shares of its advice that are taken
-_HURRY = 0.6  # below this confidence, the network is asked twice as often
+_SIZE_GAIN, _CENTER_GAIN = 0.3, 0.3  # the shares of its advice that are taken
+_HURRY = 0.7  # below this confidence, the network is asked twice as often
 
 
 class Advice(NamedTuple):

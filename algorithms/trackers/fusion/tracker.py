@@ -28,7 +28,7 @@ _SKEPTICISM = 0.1
 
 
 class FusionTracker(Tracker):
-    _network_interval = 2  # frames
+    _network_interval = 3  # frames
 
     def _start(self, frame: Image, box: Box) -> None:
         files = self.assets.network_files
@@ -75,7 +75,7 @@ class FusionTracker(Tracker):
             start, confidence = (match.pose, memory.presence.confidence(match)) if seen else (pose, 0.0)
             advice = self._adviser.consult(frame, start, expected, confidence)
         if advice:
-            self._proportions = self._clear = pose = advice.pose
+            pose = advice.pose
             if advice.elsewhere or not seen:
                 match = memory.match(frame, pose, _EXACTLY)
                 seen = memory.presence.believes(match, self._frames_lost) and not self._scenery.holds(
