@@ -67,9 +67,8 @@ class Habits:
                 1 - fade ** (_MEMORY_S / _MISS_MEMORY_S)
             )
             self.sums = fade * self.sums + (_POOLING @ products.reshape(3, -1)).reshape(products.shape)
-        self.weights = np.linalg.solve(
-            self.sums[..., :_FEATURES] + _RIDGE * _IDENTITY, self.sums[..., _FEATURES:]
-        )
+        ridged = self.sums[..., :_FEATURES] + _RIDGE * _IDENTITY
+        self.weights = np.asarray(np.linalg.solve(ridged, self.sums[..., _FEATURES:]), np.float64)
         # What was learnt from small misses is not trusted with a large one.
         self.bound = _TRUST * np.sqrt(_POOLING @ self.missed) + _LEAST_BOUND
 

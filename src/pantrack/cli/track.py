@@ -63,7 +63,7 @@ def track(
     name = TRACKERS.resolve(name or ("edge" if variant else TrackerSettings.name))
     if variant and name != "edge":
         raise UserError(f"--variant is for the edge tracker, not {name}: leave one of the two out")
-    out = None if out == Path("-") else out
+    out = None if str(out) in ("-", "/dev/stdout") else out
     video = open_video(source)
     _check_distinct(video, out, film)
     edge = EdgeSettings(variant or EdgeSettings.variant)
