@@ -37,7 +37,7 @@ class Grbl(Scripted):
     kind: ClassVar[str] = "a GRBL 1.1 board"
     factory_baud: ClassVar[int] = 115200
     knows_zero: ClassVar[bool] = False
-    connect_s: ClassVar[float] = 8.0
+    connect_s: ClassVar[float] = 9.0
 
     def __init__(self, settings: PtuSettings) -> None:
         super().__init__(settings)
@@ -47,6 +47,7 @@ class Grbl(Scripted):
         self._jogs: Jogs | None = None
         self._has_answered = self._stopping = self._locked = False
         self._read_s = -math.inf
+        self._silences = 0  # before it first answered
 
     def halt(self, now_s: float) -> None:
         if self.homing:  # which only a reset ends
@@ -127,7 +128,9 @@ class Grbl(Scripted):
             yield from self._read(REPLY_TIMEOUT_S if self._has_answered else BOOT_S)
         except Failure:
             if not (self._has_answered or self._lines or self._partial):
-                self._send(RESET)  # an earlier alarm, or homing, may have left it deaf to all else
+                self._silences += 1
+                if self._silences > 1:  # an earlier alarm, or homing, may have left it deaf to all else
+                    self._send(RESET)
             raise
         self._send(b"$\n")  # spoils whatever half line it was left with, where a bare line end would run it
         yield from self._silence()
@@ -136,10 +139,10 @@ class Grbl(Scripted):
         listing: list[str] = []
         for query in ("$$", "$I", "$G"):
             listing += yield from self._ask(query, REPLY_TIMEOUT_S + LISTING_BYTES * self.byte_s)
-        if not all(line.isascii() and line.isprintable() for line in listing):
+        modes = [word for line in listing if line.startswith("[GC:") for word in line.split()]
+        if not (modes and all(line.isascii() and line.isprintable() for line in listing)):
             raise self._nonsense()
         machine = parse_machine(listing, JOG_S)
-        modes = [word for line in listing if line.startswith("[GC:") for word in line.split()]
         self._locked = status.state == "Alarm"
         if self._locked or not (SEEN in modes or HOMED in modes):
             self.outbox.append(ZeroLost("GRBL was reset"))

@@ -12,6 +12,7 @@ from pantrack.algorithms.axes import AXIS_NAMES
 from pantrack.algorithms.control.abilities import AxisAbilities, HeadAbilities
 from pantrack.algorithms.control.servo import Servo
 from pantrack.drivers.heads import tic_frames as frames
+from pantrack.drivers.heads import tic_map
 from pantrack.drivers.heads.base import Homed, Latched, ZeroLost
 from pantrack.drivers.heads.orders import MAX_RATE_HZ, ORDERS_PER_UPDATE, STRAY_DEG, Orders
 from pantrack.drivers.heads.scripted import Failure, Script, Scripted
@@ -26,26 +27,6 @@ REPLY_TIMEOUT_S = 0.2
 CHORE_S = 0.04
 HOMING_TIMEOUT_S = 120.0
 ORDER_BYTES, READ_BYTES = 8, 5
-
-# Offsets of its variables, then of its settings.
-FLAGS, STARTING_SPEED, POSITION, VELOCITY = 0x01, 0x12, 0x22, 0x26
-OPTIONS, TIMEOUT, FORWARD_SWITCHES, REVERSE_SWITCHES = 0x0B, 0x09, 0x5F, 0x60
-UNCERTAIN, HOMING = 0b10, 0b1_0000
-KILL_SWITCH = 0b1000
-# A reset clears the starting speed, so one too small to matter marks a count that came from homing.
-HOMED_MARK = 1
-
-_REQUIRED = (  # offset, mask, value
-    (0x01, 0xFF, 0, 'set its control mode to "Serial / I²C / USB"'),
-    (0x03, 0x01, 0, 'clear "Disable safe start"'),
-    (0x53, 0xFF, 2, 'set its soft error response to "Decelerate to hold"'),
-)
-_ERRORS = {
-    0b0001: "is de-energized: run `ticcmd --energize`, or switch it off and on",
-    0b0010: "has a motor driver error: let it cool, and check the motor's wires",
-    0b0100: "has too low a voltage: check the motor supply",
-    KILL_SWITCH: "has its kill switch pressed: release it",
-}
 
 
 class Tic(Scripted):
@@ -111,17 +92,17 @@ class Tic(Scripted):
 
     def _status(self, axis: int) -> Script[tuple[int, int]]:
         """The flags, and the errors that leaving safe start will clear. Any other is a Failure."""
-        status = yield from self._read(axis, FLAGS, 3)
-        grave = status & UNCERTAIN or status >> 8 & sum(_ERRORS)
+        status = yield from self._read(axis, tic_map.FLAGS, 3)
+        grave = status & tic_map.UNCERTAIN or status >> 8 & sum(tic_map.ERRORS)
         # Replies have no framing, so noise must not be able to cost the zero.
-        if grave and status != (yield from self._read(axis, FLAGS, 3)):
+        if grave and status != (yield from self._read(axis, tic_map.FLAGS, 3)):
             raise self._nonsense()
         board, (errors, flags) = f"the {AXIS_NAMES[axis]} Tic", divmod(status, 256)
-        if flags & UNCERTAIN:
+        if flags & tic_map.UNCERTAIN:
             self.outbox.append(ZeroLost(f"{board} was reset, lost power or hit a switch"))
-        if errors & KILL_SWITCH:
+        if errors & tic_map.KILL_SWITCH:
             self.outbox.append(Latched(f"{board}'s kill switch was pressed: release it"))
-        for bit, text in _ERRORS.items():
+        for bit, text in tic_map.ERRORS.items():
             if errors & bit:
                 raise Failure(f"{board} {text}")
         return flags, errors
@@ -149,33 +130,37 @@ class Tic(Scripted):
         """Returns the way to its homing switch: -1, 1, or 0 if it has none."""
         yield from self._silence()
         self._heard = b""
-        self._tell(axis, frames.GET_SETTING, bytes([OPTIONS, 1]))  # the first byte is the same in any format
+        self._tell(
+            axis, frames.GET_SETTING, bytes([tic_map.OPTIONS, 1])
+        )  # the first byte is the same in any format
         if not (yield from self._wait(REPLY_TIMEOUT_S + self._free_s - self._now_s, lambda: self._heard)):
             raise self._unanswered()
         yield from self._silence()
         self._options[axis], self._heard = self._heard[0], b""
         where = f"in the Tic Control Center, for the {AXIS_NAMES[axis]} Tic"
-        for offset, mask, value, fix in _REQUIRED:
+        for offset, mask, value, fix in tic_map.REQUIRED:
             if (yield from self._read(axis, offset, 1, frames.GET_SETTING)) & mask != value:
                 raise Failure(f"a Tic is not set up to be driven safely: {where}, {fix}")
-        timeout_ms = yield from self._read(axis, TIMEOUT, 2, frames.GET_SETTING)
+        timeout_ms = yield from self._read(axis, tic_map.TIMEOUT, 2, frames.GET_SETTING)
         if not TIMEOUTS_MS[0] <= timeout_ms <= TIMEOUTS_MS[1]:
             state = f"{timeout_ms} ms" if timeout_ms else "off"
             raise Failure(f"a Tic's command timeout is {state}: {where}, switch it on at 1 s")
-        if (yield from self._read(axis, REVERSE_SWITCHES, 1, frames.GET_SETTING)):
+        if (yield from self._read(axis, tic_map.REVERSE_SWITCHES, 1, frames.GET_SETTING)):
             return -1
-        return 1 if (yield from self._read(axis, FORWARD_SWITCHES, 1, frames.GET_SETTING)) else 0
+        return 1 if (yield from self._read(axis, tic_map.FORWARD_SWITCHES, 1, frames.GET_SETTING)) else 0
 
     def _prepare(self, axis: int) -> Script[bool]:
         """Set its ramps, and return whether its count comes from homing."""
         flags, _ = yield from self._status(axis)
-        if flags & HOMING:
+        if flags & tic_map.HOMING:
             self._abort_homing(axis)
-        homed = (yield from self._read(axis, STARTING_SPEED, 4)) == HOMED_MARK and not flags & UNCERTAIN
+        homed = (
+            yield from self._read(axis, tic_map.STARTING_SPEED, 4)
+        ) == tic_map.HOMED_MARK and not flags & tic_map.UNCERTAIN
         position = yield from self._rest(axis)
         if not homed:
             self._tell(axis, frames.STARTING_SPEED, 0)
-        if flags & UNCERTAIN:
+        if flags & tic_map.UNCERTAIN:
             self._tell(axis, frames.SET_POSITION, position)  # clears the flag, so that a new loss shows
         for command in frames.MAX_ACCEL, frames.MAX_DECEL:
             self._tell(axis, command, self._accel_steps(axis) * ACCEL_UNITS)
@@ -187,8 +172,8 @@ class Tic(Scripted):
         position = None
         while True:
             self._tell(axis, frames.TARGET_VELOCITY, 0)
-            moving = yield from self._read(axis, VELOCITY, 4)
-            before, position = position, (yield from self._read(axis, POSITION, 4))
+            moving = yield from self._read(axis, tic_map.VELOCITY, 4)
+            before, position = position, (yield from self._read(axis, tic_map.POSITION, 4))
             if position == before and not moving:
                 return position
 
@@ -233,7 +218,7 @@ class Tic(Scripted):
     def _arm(self) -> Script[None]:
         """Leave safe start. This happens only when motion is asked for, and with a target of rest."""
         for axis in (0, 1):
-            if (yield from self._status(axis))[0] & UNCERTAIN:
+            if (yield from self._status(axis))[0] & tic_map.UNCERTAIN:
                 raise Failure(f"the {AXIS_NAMES[axis]} Tic lost its position: check its power and switches")
         for axis in (0, 1):
             self._tell(axis, frames.TARGET_VELOCITY, 0)
@@ -266,14 +251,14 @@ class Tic(Scripted):
 
     def _watch(self, _servo: Servo, axis: int) -> Script[None]:
         flags, errors = yield from self._status(axis)
-        if flags & UNCERTAIN or (errors and self._armed):
+        if flags & tic_map.UNCERTAIN or (errors and self._armed):
             raise Failure(
                 f"the {AXIS_NAMES[axis]} Tic stopped by itself: check its power, cable and switches"
             )
 
     def _locate(self, servo: Servo, axis: int) -> Script[None]:
         earliest_s = self._now_s + READ_BYTES * self.byte_s
-        angle_deg = (yield from self._read(axis, POSITION, 4)) / self._steps_per_deg[axis]
+        angle_deg = (yield from self._read(axis, tic_map.POSITION, 4)) / self._steps_per_deg[axis]
         low, high = servo.model.swept_deg(axis)
         if not low - STRAY_DEG <= angle_deg <= high + STRAY_DEG:
             raise Failure("the head is not where it was sent: check its power and cable")
@@ -289,9 +274,9 @@ class Tic(Scripted):
         for axis, way in enumerate(ways):
             self._set_speed(axis, tops[axis])
             self._tell(axis, frames.GO_HOME, bytes([way > 0]))
-        end_s, flags = self._now_s + HOMING_TIMEOUT_S, HOMING
+        end_s, flags = self._now_s + HOMING_TIMEOUT_S, tic_map.HOMING
         try:
-            while flags & HOMING and self._now_s < end_s:
+            while flags & tic_map.HOMING and self._now_s < end_s:
                 yield from self._wait(CHORE_S)
                 for axis in (0, 1):
                     self._tell(axis, frames.KEEP_ALIVE)
@@ -299,11 +284,11 @@ class Tic(Scripted):
         except Failure:
             self.halt(self._now_s)
             raise
-        if flags & (HOMING | UNCERTAIN):
+        if flags & (tic_map.HOMING | tic_map.UNCERTAIN):
             self.halt(self._now_s)
             raise Failure("homing failed: check the limit switches")
         for axis in (0, 1):
-            self._tell(axis, frames.STARTING_SPEED, HOMED_MARK)
+            self._tell(axis, frames.STARTING_SPEED, tic_map.HOMED_MARK)
         self.outbox.append(Homed())
 
     def _abort_homing(self, axis: int) -> None:

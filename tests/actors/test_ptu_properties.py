@@ -25,8 +25,19 @@ NOISE = {  # replies that make sense, but not just now
     "grbl": [b"ok\r\n", b"error:15\r\n", b"<Idle|MPos:9.000,-7.000,0.000|FS:0,0>\r\n", b"[MSG:Hello]\r\n"],
     "visca": [b"\x90\x41\xff", b"\x90\x51\xff", b"\x90\x60\x03\xff", b"\x90\x61\x41\xff"],
 }
-# A VISCA camera has no goal to stop at, so its limits need a line that delivers each stop in time.
-LINE_FAULTS = (3, 5, 6)
+SPARED = {
+    "visca": (
+        3,
+        5,
+        6,
+    ),  # it has no goal to stop at, so its limits need a line that delivers each stop in time
+    "pca9685": (0, 1, 2, 3),  # an I2C reply is part of its transfer, so it cannot be late or unasked
+}
+
+
+UNACKNOWLEDGED_DEG = (
+    0.3  # a Tic's orders get no reply, so one that is late or lost shows only at the next read
+)
 
 
 def random_bench(rng, name):
@@ -88,7 +99,7 @@ def random_command(rng, now_s):
 def random_fault(rng, bench):
     fake, head = bench.fake, bench.settings.head.replace("loopback", "flir")
     match rng.randrange(10):
-        case fault if fault in LINE_FAULTS and head == "visca":
+        case fault if fault in SPARED.get(head, ()):
             pass
         case 0:
             fake.say(rng.randbytes(rng.randrange(1, 30)).replace(b"!", b"?"), bench.now_s)
@@ -123,6 +134,7 @@ def heal(bench):
 def check(name, seed):
     rng = random.Random(seed)
     bench = random_bench(rng, name)
+    slack_deg = 0.0
     for _ in range(20):
         command = random_command(rng, bench.now_s)
         for _ in range(rng.choice([1, 3, 10, 25])):
@@ -132,6 +144,8 @@ def check(name, seed):
             bench.run_for(rng.uniform(0.005, 0.08))
             if rng.random() < 0.02:
                 random_fault(rng, bench)
+                if name == "tic" and (bench.fake.deaf or bench.fake.command_delay_s):
+                    slack_deg = UNACKNOWLEDGED_DEG
             if rng.random() < 0.15:
                 heal(bench)
     heal(bench)
@@ -140,8 +154,8 @@ def check(name, seed):
     settings = bench.settings
     angles = bench.path(np.arange(0, bench.now_s, 0.002)) * (-1 if settings.invert_pan else 1, 1)
     low, high = np.transpose([settings.pan_limits_deg, settings.tilt_limits_deg])
-    assert ((angles >= low) & (angles <= high)).all()
-    assert not any(inside(zone, angles).any() for zone in settings.keep_out)
+    assert ((angles >= low - slack_deg) & (angles <= high + slack_deg)).all()
+    assert not any(inside(zone, angles, slack_deg).any() for zone in settings.keep_out)
     assert np.ptp(angles, axis=0).max() > 0.1  # it did move
     assert bench.fake.refused == 0
     assert bench.rests_s < bench.now_s

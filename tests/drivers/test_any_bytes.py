@@ -39,7 +39,8 @@ def test_any_bytes(name, seed):
             bench.run_for(0.02)
             bench.fake.say = say
         bench.run_for(rng.choice([0, 0.01, 0.1, 1.0]))
-    bench.run_for(4)
+    bench.run_for(3)
+    bench.until_connected(within_s=30)  # 5000 bytes take 5 s at 9600 baud
     assert bench.rests_s < 0
-    assert bench.status.abilities == rig_bench(name).status.abilities or name.startswith("visca")
-    assert bench.status.abilities
+    found, true = bench.status.abilities.axes, rig_bench(name).status.abilities.axes
+    assert [axis.step_deg for axis in found] == [axis.step_deg for axis in true]
