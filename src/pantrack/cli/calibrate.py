@@ -100,8 +100,13 @@ async def _find_zero(client: BusClient, home: bool, zero: bool) -> None:
             if not (home or zero):
                 raise UserError("the head does not know its zero: add --home, or level it and add --zero")
             await client.request(Zero() if zero else Home())
-        await _next(inbox, HeadStatus, lambda head: head.referenced and not head.homing, HOMING_S)
+        await _next(inbox, HeadStatus, _is_ready, HOMING_S)
         await _next(inbox, Status, lambda status: status.mode != "home", HOMING_S)
+
+
+def _is_ready(head: HeadStatus) -> bool:
+    """Some heads connect afresh after homing."""
+    return head.referenced and not head.homing and head.abilities is not None
 
 
 async def _watch_calibration(client: BusClient) -> Status:
