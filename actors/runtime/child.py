@@ -13,6 +13,8 @@ from pantrack.actors.runtime.link import GO, Report, read_report
 
 # A terminal sends these to every process. Only the supervisor may act on them, so that the head stops first.
 _TERMINAL_SIGNALS = (signal.SIGINT, signal.SIGHUP)
+# glibc keeps a heap for each thread, so pictures made now in one and now in another would fill both: 70 MB.
+_ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 MAX_REPORT_BYTES = 1 << 22
 
 
@@ -25,7 +27,13 @@ class Child:
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, _TERMINAL_SIGNALS)  # the child inherits this
         try:
             # It holds its locks too, in case it outlives the supervisor.
-            self._process = subprocess.Popen(command, 0, stdin=subprocess.PIPE, pass_fds=[report_fd, *locks])
+            self._process = subprocess.Popen(
+                command,
+                0,
+                stdin=subprocess.PIPE,
+                pass_fds=[report_fd, *locks],
+                env={**_ONE_HEAP, **os.environ},
+            )
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             os.close(report_fd)
