@@ -1,5 +1,6 @@
 import asyncio
 import json
+import mmap
 import os
 
 import pytest
@@ -51,7 +52,9 @@ def test_a_process_is_seen_to_take_memory_descriptors_and_time():
     heap_mb, whole_mb = processes.heap_mb(pid), processes.memory_mb([pid])
     descriptors, cpu_s = processes.descriptors(pid), processes.cpu_s(pid)
     with open(__file__):
-        ballast = b"x" * 100_000_000
+        # Mapped afresh, because malloc would reuse what earlier tests have freed.
+        ballast = mmap.mmap(-1, 100_000_000, mmap.MAP_PRIVATE)
+        ballast[:: mmap.PAGESIZE] = b"x" * len(ballast[:: mmap.PAGESIZE])
         assert processes.descriptors(pid) == descriptors + 1
     assert processes.heap_mb(pid) - heap_mb == pytest.approx(len(ballast) / 1e6, abs=5)
     assert processes.memory_mb([pid]) - whole_mb == pytest.approx(len(ballast) / 1e6, abs=5)
