@@ -24,8 +24,7 @@ from pantrack.errors import UserError
 
 FORMAT_VERSION = 1
 _METADATA = "pantrack"
-# A power cut loses the chunk that is not yet full: about a second at these sizes.
-_CHUNK_BYTES, _CHUNK_WITH_FRAMES_BYTES = 96 * 1024, 1024 * 1024
+_CHUNK_BYTES = 1024 * 1024  # a power cut loses the chunk that is not yet full: about a second of frames
 _MAX_RECORD_BYTES = 128 * 1024 * 1024
 _KINDS = {f"/{topic.name}": kind for kind, topic in TOPICS.items()}
 _STEP = table(**Step.__annotations__)
@@ -47,9 +46,9 @@ class Picture:
 class RecordingWriter:
     """Times are the monotonic clock's; the file's log times are those same moments on the calendar."""
 
-    def __init__(self, file: BinaryIO, config: dict[str, Any], with_frames: bool) -> None:
+    def __init__(self, file: BinaryIO, config: dict[str, Any]) -> None:
         self._file = file
-        self._writer = Writer(file, _CHUNK_WITH_FRAMES_BYTES if with_frames else _CHUNK_BYTES)
+        self._writer = Writer(file, _CHUNK_BYTES)
         self._channels: dict[type, int] = {}
         self._calendar_ns = time.time_ns() - time.monotonic_ns()
         self._writer.start(library="pantrack")
@@ -120,7 +119,10 @@ class RecordingReader:
             )
         if metadata.metadata.get("version") != str(FORMAT_VERSION):
             raise UserError(f"{path} has a newer format than this pantrack reads: upgrade pantrack")
-        self.config: dict[str, Any] = json.loads(metadata.metadata["config"])
+        try:
+            self.config: dict[str, Any] = dict(json.loads(metadata.metadata["config"]))
+        except (KeyError, TypeError, ValueError) as error:
+            raise UserError(f"the config in {path} is damaged: use another copy of the file") from error
 
     def __iter__(self) -> Iterator[tuple[float, Envelope]]:
         """Each message, with its time since the first. A frame comes as a Picture."""

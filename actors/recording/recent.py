@@ -29,6 +29,6 @@ class Recent:
 
 def save_entries(entries: list[Entry], config: dict[str, Any], path: Path) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
-        writer = RecordingWriter(file, config, with_frames=True)
+        writer = RecordingWriter(file, config)
         write_entries(writer, entries)
         writer.finish()

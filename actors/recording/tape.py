@@ -49,7 +49,7 @@ class Tape:
 
     async def _write_until(self, feeds: list[asyncio.Task[None]]) -> None:
         try:
-            writer = RecordingWriter(self._file, self._config, with_frames=True)
+            writer = RecordingWriter(self._file, self._config)
             synced_s, running = 0.0, set(feeds)
             while running:
                 _, running = await asyncio.wait(running, timeout=_WRITE_EVERY_S)
