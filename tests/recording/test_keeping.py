@@ -1,14 +1,16 @@
 """The ring, the folder's cap, and the tap's arithmetic."""
 
 import asyncio
+import io
 import os
 
 import numpy as np
 import pytest
 
-from pantrack.actors.messages import CalibrationReport, Command, Detection, Frame, Status, Written
+from pantrack.actors.messages import CalibrationReport, Command, Detection, Frame, Pose, Status, Written
 from pantrack.actors.recording.feed import Entry
-from pantrack.actors.recording.recent import Recent
+from pantrack.actors.recording.file import RecordingReader
+from pantrack.actors.recording.recent import Recent, save_entries
 from pantrack.actors.recording.service import serve
 from pantrack.actors.recording.settings import RecordSettings
 from pantrack.actors.recording.shelf import Shelf
@@ -16,6 +18,7 @@ from pantrack.actors.recording.traffic import WHOLE, Traffic
 from pantrack.actors.runtime.codec import Stamp, decode, encode
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.drivers.files import DRAFT_PREFIX, replacing
+from pantrack.errors import UserError
 from support.bus import in_loop, joined, until
 
 
@@ -90,6 +93,19 @@ async def test_losing_the_subject_saves_the_ring_but_not_again_at_once(tmp_path)
         serving.cancel()
         await asyncio.wait([serving])
     assert [path.name[:5] for path in tmp_path.iterdir()] == ["lost-"]
+
+
+def test_any_damaged_byte_gives_a_clear_error_or_only_true_messages(tmp_path):
+    pose = Pose(1.0, (2.0, 3.0), (0.0, 0.0))
+    save_entries([Entry(1.0, encode(pose, "ptu", Stamp(1, 1, 1.0)))], {"version": 1}, tmp_path / "a.mcap")
+    data, refused = (tmp_path / "a.mcap").read_bytes(), 0
+    for at in range(len(data)):
+        try:
+            reader = RecordingReader(io.BytesIO(data[:at] + b"#" + data[at + 1 :]), tmp_path)
+            assert {envelope.message for _, envelope in reader} <= {pose}
+        except UserError:
+            refused += 1
+    assert 0 < refused < len(data) / 2
 
 
 def test_traffic_counts_drops_and_times_each_hop():
