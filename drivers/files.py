@@ -1,5 +1,6 @@
 """Where pantrack keeps its files, and writing them so that a reader sees the old one or the new one."""
 
+import itertools
 import os
 import shutil
 import tempfile
@@ -27,6 +28,13 @@ def state_folder() -> Path:
 
 def _own_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or os.path.expanduser(default), "pantrack")
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """The names to try, without end, for a file that must not replace another: a.mp4, a-2.mp4, a-3.mp4."""
+    yield path
+    for number in itertools.count(2):
+        yield path.with_stem(f"{path.stem}-{number}")
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The folder of saved moments and clips, kept under its cap."""
 
-import itertools
 import re
 import shutil
 from contextlib import suppress
@@ -8,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from pantrack.actors.recording.settings import RecordSettings
-from pantrack.drivers.files import DRAFT_PREFIX, state_folder
+from pantrack.drivers.files import DRAFT_PREFIX, numbered, state_folder
 from pantrack.errors import UserError
 
 _OURS = re.compile(r"(recent|lost|visit)-\d{8}-\d{6}(-\d+)?\.(mcap|mp4)")  # nothing else is ever deleted
@@ -25,9 +24,8 @@ class Shelf:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise UserError(f"cannot make {self.folder}: {error.strerror}; set record.folder") from error
-        stem = f"{kind}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
-        names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in itertools.count(1))
-        return next(self.folder / name for name in names if not self._is_taken(name))
+        wanted = self.folder / f"{kind}-{datetime.now().astimezone():%Y%m%d-%H%M%S}{suffix}"
+        return next(path for path in numbered(wanted) if not self._is_taken(path.name))
 
     def drafts_of(self, name: str) -> list[Path]:
         """Where a file of this name is being written."""

@@ -1,7 +1,6 @@
 """A recording in progress. The disk is written from a thread, and can be slow or full without harm."""
 
 import asyncio
-import itertools
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any, BinaryIO
 from pantrack.actors.recording.feed import Entry, gather_messages, gather_pictures
 from pantrack.actors.recording.file import RecordingWriter
 from pantrack.actors.runtime.client import BusClient
+from pantrack.drivers.files import numbered
 from pantrack.errors import UserError
 
 _WRITE_EVERY_S = 0.2
@@ -69,10 +69,9 @@ class Tape:
 def _create(path: Path) -> tuple[Path, BinaryIO]:
     if path.is_dir():
         raise UserError(f"cannot record to {path}: it is a folder; give a file's name, such as run.mcap")
-    for number in itertools.count(1):
-        numbered = path.with_stem(f"{path.stem}-{number}") if number > 1 else path
+    for candidate in numbered(path):
         try:
-            return numbered, numbered.open("xb")
+            return candidate, candidate.open("xb")
         except FileExistsError:
             continue
         except OSError as error:
