@@ -74,7 +74,9 @@ def test_a_soak_that_could_show_nothing_is_refused(arguments, cause):
 
 
 @pytest.mark.slow
-def test_a_leak_fails_the_virtual_soak(monkeypatch):
+def test_a_leak_fails_the_virtual_soak_though_freed_memory_could_hold_it(monkeypatch):
+    blocks = [bytearray(b"x") * 60_000 for _ in range(4000)]
+    del blocks[::2]  # the rest keep malloc from handing the holes back by itself
     leaked, count = [], SoakLog.count
 
     def leaking(log, detection):

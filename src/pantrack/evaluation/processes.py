@@ -1,5 +1,7 @@
 """What a process uses, read from Linux's /proc."""
 
+import ctypes
+import gc
 import os
 import re
 from collections import Counter
@@ -22,6 +24,12 @@ def require_proc() -> None:
 def heap_mb(pid: int) -> float:
     """The memory that belongs to no file, which no other program can change."""
     return _MB_PER_KIB * sum(map(int, _HEAP.findall(Path(f"/proc/{pid}/status").read_text())))
+
+
+def release_garbage() -> None:
+    """Hand this process's freed memory back: while malloc keeps it, a leak can grow in it unseen."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def memory_mb(pids: Iterable[int]) -> float:

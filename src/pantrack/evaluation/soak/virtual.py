@@ -11,6 +11,7 @@ from pantrack.drivers.sim.world import build_world
 from pantrack.drivers.sim.world.model import Figure
 from pantrack.evaluation.control.simulation import Simulation
 from pantrack.evaluation.garden import garden_config
+from pantrack.evaluation.processes import release_garbage
 from pantrack.evaluation.soak.log import READINGS, SoakLog
 
 # The smallest picture and the lowest rate at which the cats are still picked up and followed.
@@ -39,6 +40,7 @@ def soak_virtual(duration_s: float, advance: Callable[[], None]) -> SoakLog:
             view.world = replace(view.world, subjects=tuple(_later(figure, lap_s) for figure in visitors))
             lap += 1
         simulation.run_until(time_s)
+        release_garbage()
         log.note_process(time_s, "all actors", os.getpid())
         if ages_ms:
             log.note(time_s, "ptu", "frame_age_ms", median(ages_ms))
