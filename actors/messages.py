@@ -92,6 +92,12 @@ class Hint(Message):
     frame_id: int = 0  # the frame after which it was made
     old_path: OldPath | None = None
 
+    def __post_init__(self) -> None:
+        old = (self.old_path.x_px, self.old_path.y_px) if self.old_path else ()
+        lengths = {*map(len, (self.capture_s, self.x_px, self.y_px, self.sigma_px, self.zoom, *old))}
+        if len(lengths) > 1 or 0 in lengths:
+            raise ValueError("a hint needs at least one time, and one point for each")
+
 
 @dataclass(frozen=True, slots=True)
 class Estimate(Message):

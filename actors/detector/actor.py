@@ -83,6 +83,7 @@ class Detector(Actor):
                 self.wake_s = min(self.wake_s, now_s + _CHORES_AFTER_S)
                 return self._detect(event, last)
             case Tick():
+                self._tracker.learn()
                 self._keep_newest()
                 self.wake_s = math.inf
                 return self._measure_background()
@@ -163,7 +164,8 @@ class Detector(Actor):
 
     def _detect(self, frame: Frame, last: Frame | None) -> list[Event]:
         height, width = frame.image.shape[:2]
-        nothing = Detection(frame.frame_id, frame.capture_s, (width, height), self._settings.name)
+        heading = frame.frame_id, frame.capture_s, (width, height), self._settings.name
+        nothing = Detection(*heading)
         portrait = self.state.portrait
         if self._calibrating:
             return [nothing, self._flow(frame)]
@@ -185,8 +187,8 @@ class Detector(Actor):
             return [nothing]
         hint = self._hint if self._hint and self._hint.subject_id == self.state.last_id else None
         result = self._hold.track(self._tracker, frame, hint)
-        detection = replace(
-            nothing,
+        detection = Detection(
+            *heading,
             subject_id=self.state.last_id,
             box=result.box,
             score=result.score,
@@ -214,4 +216,6 @@ class Detector(Actor):
 def _alike(one: Image, other: Image) -> bool:
     """One row nearly always tells two pictures apart, for next to nothing."""
     row = len(one) // 2
-    return one.shape == other.shape and np.array_equal(one[row], other[row]) and np.array_equal(one, other)
+    return (
+        one.shape == other.shape and one[row].tobytes() == other[row].tobytes() and np.array_equal(one, other)
+    )

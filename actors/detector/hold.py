@@ -1,6 +1,6 @@
 """Keeping the tracker on its subject: it looks where the predictor says, and is fetched back if it strays."""
 
-import numpy as np
+from bisect import bisect
 
 from pantrack.actors.messages import Frame, Hint
 from pantrack.algorithms.boxes import Box
@@ -28,15 +28,17 @@ class Hold:
             or hint.frame_id < self._returned_id
             or frame.capture_s > hint.capture_s[-1] + _HINT_GRACE_S
         ):
-            return tracker.update(frame.image)
+            return tracker.locate(frame.image)
+
+        before, after, share = _between(hint.capture_s, frame.capture_s)
 
         def now(path: tuple[float, ...]) -> float:
-            return float(np.interp(frame.capture_s, hint.capture_s, path))
+            return path[before] + share * (path[after] - path[before])
 
         zoom = now(hint.zoom)
         scale_change, self._zoom = zoom / (self._zoom or zoom), zoom
         search = SearchHint((now(hint.x_px), now(hint.y_px)), now(hint.sigma_px), scale_change, measured=True)
-        result = tracker.update(frame.image, search)
+        result = tracker.locate(frame.image, search)
         if not result.found:
             return result
         if old := hint.old_path:
@@ -49,6 +51,14 @@ class Hold:
                 self._second_look.forget_since(old.left_s)
         self._second_look.remember(frame.image, frame.capture_s, zoom, result.box)
         return result
+
+
+def _between(times_s: tuple[float, ...], time_s: float) -> tuple[int, int, float]:
+    """The places of the times on either side, and how far it is from one to the other."""
+    after = bisect(times_s, time_s)
+    if after in (0, len(times_s)):
+        return (end := max(after - 1, 0)), end, 0.0
+    return after - 1, after, (time_s - times_s[after - 1]) / (times_s[after] - times_s[after - 1])
 
 
 def _fetch_back(tracker: Tracker, image: Image, stray: Box, subject: Box) -> TrackResult | None:

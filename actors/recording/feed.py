@@ -16,7 +16,7 @@ from pantrack.actors.runtime.codec import Envelope, decode
 from pantrack.actors.runtime.frames import to_jpeg
 from pantrack.actors.runtime.mailbox import Mailbox
 from pantrack.actors.runtime.settings import MEMBERS
-from pantrack.actors.runtime.sockets import Socket, readable
+from pantrack.actors.runtime.sockets import Socket, readable, receive
 
 _BATCH_S = 0.1
 _MAX_BATCH = 5000
@@ -66,7 +66,7 @@ async def gather_messages(client: BusClient, take: Callable[[list[Entry]], None]
                 batch: list[Entry] = []
                 for socket in by_remoteness.values():
                     while len(batch) < _MAX_BATCH and readable(socket):
-                        batch.append(Entry(now_s, socket.recv_multipart()))
+                        batch.append(Entry(now_s, [part.bytes for part in receive(socket)]))
                 take(batch)
 
 

@@ -2,8 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
-from typing import Any
 
 import zmq
 
@@ -40,9 +38,9 @@ class FrameSender:
         self._waiting = Mailbox[tuple[Frame, Stamp]]()
         self._compressing = asyncio.create_task(self._compress(sockets.settings.max_mbps * 1e6 / 8))
 
-    def send(self, frame: Frame, stamp: Stamp, parts: Sequence[Any]) -> None:
+    def send(self, frame: Frame, stamp: Stamp) -> None:
         if self._local.watched():
-            self._local.socket.send_multipart(parts, copy=False)
+            self._local.socket.send_multipart(encode(frame, "camera", stamp), copy=False)
         if self._remote.watched():
             self._waiting.put(Frame, (frame, stamp))
 

@@ -13,6 +13,8 @@ from pantrack.actors.runtime.codec import Envelope, Stamp, decode, wire_topic
 from pantrack.actors.runtime.sockets import FRAME_QUEUE, QUEUE, Channel, Reader, Sockets
 from pantrack.actors.runtime.topics import TOPICS
 
+_FRAMES = wire_topic(Frame, "camera")
+
 
 @dataclass(frozen=True, eq=False)
 class Listener:
@@ -57,6 +59,13 @@ class Hub:
             else:
                 for listener in listeners:
                     listener.take(envelope)
+
+    def share(self, frame: Frame, stamp: Stamp) -> None:
+        """Hand this process's own picture over as it is."""
+        frame.image.flags.writeable = False
+        envelope = Envelope(frame, _FRAMES, "camera", *stamp, frame.image.nbytes)
+        for listener in self._listeners.get(_FRAMES.encode(), ()):
+            listener.take(envelope)
 
     def close(self) -> None:
         for reader in self._readers.values():

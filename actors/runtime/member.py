@@ -65,11 +65,11 @@ class Member(BusClient):
         self._sent[kind] += 1
         stamp = Stamp(self.run, self._sent[kind], time.monotonic(), self._step_count, tuple(self._steps))
         self._steps.clear()
-        parts = encode(message, self.name, stamp)
         if isinstance(message, Frame):
-            self.hub.deliver(parts, stamp)  # a detector in this process has its turn before the viewers
-            asyncio.get_running_loop().call_soon(self._frames.send, message, stamp, parts)
+            self.hub.share(message, stamp)  # a detector in this process has its turn before the viewers
+            asyncio.get_running_loop().call_soon(self._frames.send, message, stamp)
         else:
+            parts = encode(message, self.name, stamp)
             self._out.send(parts[0], _MORE)
             self._out.send(parts[1])
             self.hub.deliver(parts, stamp)

@@ -149,11 +149,16 @@ class Reader:
         for _ in range(READ_BATCH):
             if socket.closed or not readable(socket):
                 return
-            parts = [socket.recv(0, False)]  # a Frame knows if more follows, which saves asking
-            while parts[-1].more:
-                parts.append(socket.recv(0, False))
-            self._take([part.buffer for part in parts])
+            self._take([part.buffer for part in receive(socket)])
         self._loop.call_soon(self._drain)
+
+
+def receive(socket: Socket) -> list[zmq.Frame]:
+    """Cheaper than `recv_multipart`, which asks the socket after each part whether more follow."""
+    parts = [socket.recv(0, False)]
+    while parts[-1].more:
+        parts.append(socket.recv(0, False))
+    return parts
 
 
 def readable(socket: Socket) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +41,9 @@ class SearchHint:
     measured: bool = False  # from the live predictor, which knows the camera's motion; not a guess
 
 
+_NO_HINT = SearchHint((0.0, 0.0), math.inf)
+
+
 @dataclass(frozen=True)
 class TrackerAssets:
     """What trackers need from files, which algorithms may not open themselves."""
@@ -65,9 +68,12 @@ def in_view(box: Box, frame: Image) -> bool:
 class Tracker(ABC):
     """A subclass sees only contiguous BGR frames of one size, and a start box and hints inside them."""
 
+    _predicts_for_itself = False  # if so, a hint that is not `measured` says nothing
+
     def __init__(self, settings: TrackerSettings, assets: TrackerAssets) -> None:
         self.settings, self.assets = settings, assets
         self._motion: Kalman | None = None
+        self._lesson: Callable[[], None] | None = None  # the work that `_locate` has left for `learn`
 
     @on_one_thread
     def init(self, frame: Image, box: Sequence[float]) -> Box:
@@ -79,6 +85,7 @@ class Tracker(ABC):
         whole = checked_box(frame, box)
         part = trackable_part(frame, whole)
         self._start(frame, part)
+        self._lesson = None
         self._frame_shape = frame.shape
         # The user's box in units of the tracked one, so that results describe what the user drew.
         (x, y), (part_x, part_y) = whole.center, part.center
@@ -91,6 +98,13 @@ class Tracker(ABC):
     @on_one_thread
     def update(self, frame: Image, hint: SearchHint | None = None) -> TrackResult:
         """Find the subject in the next frame, around `hint` or else the tracker's own prediction."""
+        result = self.locate(frame, hint)
+        self.learn()
+        return result
+
+    def locate(self, frame: Image, hint: SearchHint | None = None) -> TrackResult:
+        """The half of `update` that a command must wait for. Leave `frame` unchanged until `learn`."""
+        self.learn()
         if self._motion is None:
             raise UserError("the tracker has no subject: call init(frame, box) before update")
         frame = checked_frame(frame)
@@ -102,11 +116,20 @@ class Tracker(ABC):
             )
         if hint is not None:
             hint = self._checked_hint(hint)
-        guess = self._predict(self._motion)
-        result = self._locate(frame, hint or guess)
-        if result.found:
-            self._motion.correct(result.box.center, _MEASUREMENT_VARIANCE)
+        if self._predicts_for_itself:
+            result = self._locate(frame, hint or _NO_HINT)
+        else:
+            guess = self._predict(self._motion)
+            result = self._locate(frame, hint or guess)
+            if result.found:
+                self._motion.correct(result.box.center, _MEASUREMENT_VARIANCE)
         return TrackResult(self._as_drawn(result.box), float(result.score), bool(result.found))
+
+    def learn(self) -> None:
+        """The other half. If it is left out, the next `locate` does it first."""
+        lesson, self._lesson = self._lesson, None
+        if lesson:
+            lesson()
 
     def _predict(self, motion: Kalman) -> SearchHint:
         motion.x *= _PERSISTENCE

@@ -160,6 +160,17 @@ def test_keeps_no_view_of_a_frame_buffer_that_the_camera_reuses(make):
     assert follow(make(), START, (2, 1), 4, convert=into_buffer) == follow(make(), START, (2, 1), 4)
 
 
+def test_gives_the_same_results_whenever_it_is_left_to_learn(make):
+    at_once, later = make(), make()
+    for tracker in (at_once, later):
+        tracker.init(draw(START), START)
+    for index in range(1, 25):
+        frame = draw(moved(START, 2 * index, index))
+        assert later.locate(frame) == at_once.update(frame)
+        for _ in range(index % 3):
+            later.learn()
+
+
 def test_starts_from_a_click(tracker):
     start = tracker.init(draw(START), START.center)
     assert start.overlap(Box.around(START.center, (1, 1))).area == 1

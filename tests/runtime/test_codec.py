@@ -29,6 +29,10 @@ def command_with(**fields):
     return [b"command/controller", msgpack.packb([STAMP, plain(COMMAND) | fields])]
 
 
+def hint_with(**fields):
+    return [b"hint/predictor", msgpack.packb([STAMP, plain(Hint(1, *[(1.0, 2.0)] * 5)) | fields])]
+
+
 def test_every_message_is_in_the_table_under_its_own_name():
     declared = {
         kind
@@ -88,6 +92,9 @@ def test_frames_arrive_read_only_even_from_a_view(shape):
         [b"command/controller"],
         [*command_with(), b"spare"],
         [b"command/camera", command_with()[1]],
+        hint_with(x_px=[1.0]),
+        hint_with(old_path={"left_s": 0.0, "x_px": [], "y_px": []}),
+        hint_with(capture_s=[], x_px=[], y_px=[], sigma_px=[], zoom=[]),
         sent(Notice("camera", "info", "x" * MAX_BODY_BYTES)),
         sent(Frame(1, 2.0, np.zeros((4, 4, 4), np.uint8))),
         sent(Frame(1, 2.0, np.zeros((4, 4), np.float32))),

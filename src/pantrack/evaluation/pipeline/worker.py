@@ -23,11 +23,11 @@ def _timed_detector(config: Config) -> Actor:
     from pantrack.evaluation.pipeline.stopwatch import TRACKER_S, open_stopwatch
 
     times, tracker = open_stopwatch(Path(config.camera.source)), build_tracker(config.tracker)
-    update, row = tracker.update, 0
+    locate, row = tracker.locate, 0
 
-    def timed_update(*arguments: Any) -> Any:
+    def timed_locate(*arguments: Any) -> Any:
         began_s = time.monotonic()
-        result = update(*arguments)
+        result = locate(*arguments)
         times[row, TRACKER_S] = time.monotonic() - began_s
         return result
 
@@ -39,7 +39,7 @@ def _timed_detector(config: Config) -> Actor:
                 wanted.set()
             return super().handle(event, now_s)
 
-    vars(tracker)["update"] = timed_update
+    vars(tracker)["locate"] = timed_locate
     return TimedDetector(config.tracker, config.acquire, lambda _: tracker)
 
 
