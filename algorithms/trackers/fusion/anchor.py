@@ -11,7 +11,7 @@ from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
 _ITERATIONS = 3
-_WORTH_TRYING, _SAME_PICTURE = 0.7, 0.93  # correlation coefficients before and after alignment
+_WORTH_TRYING, _SAME_PICTURE = 0.67, 0.93  # correlation coefficients before and after alignment
 _SETTLED_SAMPLES = 0.1
 _REST_FRAMES = 5  # between tries, while the subject looks different
 _DAMPING = 1e-3  # holds still whatever the picture does not determine, such as a ball's turn

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import fft
 
 from pantrack.algorithms.features.fourier import Planes, Spectrum, circular_peak, recentered
-from pantrack.algorithms.features.histogram import ColorBins, color_bins
+from pantrack.algorithms.features.histogram import ColorBins
 from pantrack.algorithms.features.patch import as_bgr, as_grey
 from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.fusion.cells import CELL, CHANNELS, MIRROR, cell_features
-from pantrack.algorithms.trackers.fusion.colors import ColorModel
+from pantrack.algorithms.trackers.fusion.cells import CELL, CHANNELS, MIRROR, cell_features, halved
+from pantrack.algorithms.trackers.fusion.colors import ColorModel, color_bins
 from pantrack.algorithms.trackers.fusion.filter import ConfinedFilter
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
@@ -23,13 +23,18 @@ _MAP = 2 * _CELLS  # responses are interpolated to half cells, with the window's
 _MAP_SAMPLES = (np.arange(_MAP, dtype=np.float32) - _CELLS) * (WINDOW / _MAP)  # from that centre
 
 # Shares of each memory that one lesson takes. Faster learning lets the background in.
-_RECENT_RATE, _LASTING_RATE, _COLOR_RATE = 0.018, 0.02, 0.05
-_RECENT_HEAD_START, _LASTING_HEAD_START = 12, 8  # how many lessons the first frame counts as
+_RECENT_RATE, _LASTING_RATE, _COLOR_RATE, _FOREGROUND_RATE = 0.014, 0.019, 0.027, 0.1
+# How many lessons the first frame counts as.
+_RECENT_HEAD_START, _LASTING_HEAD_START, _COLOR_HEAD_START = 16.0, 3.8, 3.0
 _LASTING_INTERVAL = 8  # lessons
-LASTING_SHARE = 0.35  # of the response
-_COLOR_WEIGHT = 0.85
-_SURROUND_SIZE, _SURROUND_WEIGHT = 1.6, 0.8
-_IMAGINED_TURN_RAD = 0.3
+_LASTING_MIRRORED = 0.3  # of each such lesson: most subjects may turn to face the other way
+_SHUNNING_RATE = 0.025
+
+LASTING_SHARE, _ORIGINAL_SHARE = 0.41, 0.14  # of the filters' response
+_COLOR_WEIGHT, _GREY_WEIGHT = 0.72, 0.54  # beside that
+
+_IMAGINED_TURN_RAD = 0.46
+_TURNED_SHARE, _BLURRED_SHARE, _MIRRORED_SHARE = 0.17, 0.12, 0.21
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +43,8 @@ class View:
 
     pose: Pose
     patch: Image
-    bins: ColorBins
-    likelihood: Planes  # at the response map's resolution
+    bins: ColorBins  # these two are at the response map's resolution
+    likelihood: Planes
     spectrum: Spectrum
 
 
@@ -86,19 +91,21 @@ class Appearance:
 
     def __init__(self, frame: Image, pose: Pose, *, grey: bool) -> None:
         self._grey = grey
-        bins = color_bins(self._patch(frame, pose))
-        self._colors = ColorModel(bins, np.full(2, WINDOW / 2), pose.extent)
+        bins = color_bins(_coarse_colors(self._patch(frame, pose)))
+        self._colors = ColorModel(bins, np.full(2, _MAP / 2), pose.extent / 2)
         self._original_colors = copy.deepcopy(self._colors)
         self.recent = recent = ConfinedFilter(_CELLS, CHANNELS, pose.extent / CELL)
         first = self.view(frame, pose)
+        self._color_weight = _GREY_WEIGHT if grey else _COLOR_WEIGHT
         self._foreground = self._foreground_at(first, np.zeros(2))
         recent.trust(self._foreground / (self._foreground.max() + 1e-3))
         recent.show(first.spectrum, 1.0)
         # One picture is little to go on, so imagine the subject turned, blurred and facing the other way.
         for turn in (-_IMAGINED_TURN_RAD, _IMAGINED_TURN_RAD):
-            recent.show(self.view(frame, pose.deformed(np.array([0, 0, turn]))).spectrum, 0.15)
-        recent.show(self._describe(np.asarray(cv2.blur(first.patch, (5, 5)), np.uint8), pose).spectrum, 0.15)
-        recent.show(first.spectrum[-np.arange(_CELLS)].conj() * MIRROR, 0.3)
+            recent.show(self.view(frame, pose.deformed(np.array([0, 0, turn]))).spectrum, _TURNED_SHARE)
+        blurred = np.asarray(cv2.blur(first.patch, (5, 5)), np.uint8)
+        recent.show(self._describe(blurred, pose).spectrum, _BLURRED_SHARE)
+        recent.show(_mirrored(first.spectrum), _MIRRORED_SHARE)
         recent.fit(20)
         self.lasting, self._original = copy.deepcopy(recent), copy.deepcopy(recent)
         self._lessons = self._lasting_lessons = self._lasting_due = 0
@@ -108,12 +115,19 @@ class Appearance:
 
     def match(self, view: View, prior: Planes, lasting_share: float = LASTING_SHARE) -> Match:
         """The best place in `view`, weighted by a `prior` from `nearness`."""
-        matched = self.recent.matched * (1 - lasting_share) + self.lasting.matched * lasting_share
-        return self._best(view, prior, matched, _COLOR_WEIGHT)
+        matched = self.recent.matched * (1 - lasting_share - _ORIGINAL_SHARE)
+        matched += self.lasting.matched * lasting_share
+        matched += self._original.matched * _ORIGINAL_SHARE
+        return self._best(view, prior, matched, self._color_weight)
 
     def match_original(self, view: View, prior: Planes) -> Match:
         """The same by the first frame's filter alone."""
         return self._best(view, prior, self._original.matched, 0.0)
+
+    def shun(self, view: View) -> None:
+        """Learn that the subject is nowhere in this view."""
+        for memory in (self.recent, self.lasting):
+            memory.show(view.spectrum, _SHUNNING_RATE, present=False)
 
     def forget(self) -> None:
         """Start the short memory and the colours afresh: they have been learning something else."""
@@ -124,7 +138,7 @@ class Appearance:
         response = (
             _INTERPOLATE_DOWN @ np.einsum("ijc,ijc->ij", view.spectrum, matched) @ _INTERPOLATE_ACROSS
         ).real
-        color = _contrast(view.likelihood, view.pose.extent)
+        color = self._colors.contrast(view.likelihood)
         x, y, _ = circular_peak((response + color_weight * color) * prior)
         offset = (np.array([x, y]) % _MAP - _CELLS) * (WINDOW / _MAP)
         spectrum = view.spectrum * _shift(offset / CELL)
@@ -157,16 +171,20 @@ class Appearance:
             self.recent.fit(1)
             return
         self._colors.learn(
-            match.view.bins, offset + WINDOW / 2, pace * max(_COLOR_RATE, 2 / (self._lessons + 5))
+            match.view.bins,
+            (offset + WINDOW / 2) / 2,
+            pace * max(_COLOR_RATE, 2 / (self._lessons + _COLOR_HEAD_START)),
         )
-        self._foreground += 0.1 * (self._foreground_at(match.view, offset) - self._foreground)
+        self._foreground += _FOREGROUND_RATE * (self._foreground_at(match.view, offset) - self._foreground)
         foreground = self._foreground / (self._foreground.max() + 1e-3)
         self.recent.trust(foreground)
         if for_long and self._lessons >= self._lasting_due:
             self._lasting_lessons += 1
             self._lasting_due = self._lessons + _LASTING_INTERVAL
             self.lasting.trust(foreground)
-            self.lasting.show(window, max(_LASTING_RATE, 1 / (self._lasting_lessons + _LASTING_HEAD_START)))
+            rate = max(_LASTING_RATE, 1 / (self._lasting_lessons + _LASTING_HEAD_START))
+            self.lasting.show(window, rate)
+            self.lasting.show(_mirrored(window), _LASTING_MIRRORED * rate)
             self.lasting.fit(2)
 
     def _patch(self, frame: Image, pose: Pose) -> Image:
@@ -174,11 +192,10 @@ class Appearance:
         return as_bgr(as_grey(patch)) if self._grey else patch
 
     def _describe(self, patch: Image, pose: Pose) -> View:
-        bins = color_bins(patch)
-        likelihood = np.asarray(
-            cv2.resize(self._colors.likelihood(bins), (_MAP, _MAP), interpolation=cv2.INTER_AREA), np.float32
-        )
-        spectrum = fft.rfft2(cell_features(patch, likelihood), axes=(0, 1))
+        colors = _coarse_colors(patch)
+        bins = color_bins(colors)
+        likelihood = self._colors.likelihood(bins)
+        spectrum = fft.rfft2(cell_features(as_grey(patch), colors, likelihood), axes=(0, 1))
         spectrum *= _CENTERING
         return View(pose, patch, bins, likelihood, spectrum)
 
@@ -194,6 +211,15 @@ def nearness(sigma_samples: float, floor: float = 0.0) -> Planes:
     """A prior over a view that falls from 1 at its centre to `floor`."""
     bell = np.exp(-0.5 * (_MAP_SAMPLES / float(sigma_samples)) ** 2)
     return np.asarray(floor + np.outer((1 - floor) * bell, bell), np.float32)
+
+
+def _coarse_colors(patch: Image) -> Image:
+    return np.asarray(cv2.cvtColor(halved(patch), cv2.COLOR_BGR2YCrCb), np.uint8)
+
+
+def _mirrored(spectrum: Spectrum) -> Spectrum:
+    flipped: Spectrum = spectrum[-np.arange(_CELLS)].conj() * MIRROR
+    return flipped
 
 
 def _shift(cells: Floats) -> Spectrum:
@@ -213,14 +239,3 @@ _INTERPOLATE_ACROSS = np.exp(2j * np.pi * np.outer(fft.rfftfreq(_CELLS), _MAP_SA
 )
 _INTERPOLATE_ACROSS[1:] *= 2
 _INTERPOLATE_ACROSS /= _CELLS**2
-
-
-def _contrast(likelihood: Planes, extent: Floats) -> Planes:
-    """How much more the subject's colours fill a box of its size than they fill a larger one."""
-    # Averaging with the neighbours up and left moves the likelihood's centre on to the map's.
-    centered = cv2.blur(likelihood, (2, 2))
-    inner, outer = (
-        cv2.blur(centered, [int(side * k / 4) * 2 + 1 for side in extent.tolist()])
-        for k in (1, _SURROUND_SIZE)
-    )
-    return np.asarray(inner - _SURROUND_WEIGHT * outer, np.float32)

@@ -1,36 +1,35 @@
-"""The eleven numbers that describe each 4 × 4 cell of a patch."""
+"""The eleven numbers that describe each 4 × 4 cell of a patch.
 
-import math
+Seven are harmonics of its histogram of gradient directions. They track as well as FHOG's 31 channels,
+and each is a plain average over pixels, so no histogram need be made.
+"""
+
+from functools import lru_cache
+from typing import TypeVar, cast
 
 import cv2
 import numpy as np
 
 from pantrack.algorithms.features.fourier import Planes
-from pantrack.algorithms.features.hog import fhog
-from pantrack.algorithms.features.patch import as_grey
 from pantrack.algorithms.images import Image
 
+Picture = TypeVar("Picture", Image, Planes)
+
 CELL = 4
-_NOISE_FLOOR = 3.0  # grey levels; without it a clear sky's noise looks like texture
-_HARMONICS = np.array([1, 2, 4])
-_YCRCB_GAINS = np.array([0.7 / 128, 1 / 40, 1 / 40], np.float32)
-_LIKELIHOOD_GAIN = 0.3
-
-
-def _harmonic_basis() -> Planes:
-    """FHOG's channels vary smoothly round the circle, so a few harmonics keep most of what they say."""
-    angles = np.arange(18) * math.tau / 18
-    rows = [np.ones(31)] + [
-        np.r_[wave(k * angles), wave(k * angles[:9]) * (k % 2 == 0), np.zeros(4)]
-        for k in _HARMONICS
-        for wave in (np.cos, np.sin)
-    ]
-    return np.array([row / np.linalg.norm(row) for row in rows], np.float32).T
-
-
-_BASIS = _harmonic_basis()
-CHANNELS = _BASIS.shape[1] + 4
+_HARMONICS = np.array([1, 2, 4])  # each is twice the last, so it comes by the double-angle formulas
+_GRADIENT_CHANNELS = 1 + 2 * len(_HARMONICS)
+CHANNELS = _GRADIENT_CHANNELS + 4
 _COSINES = 1 + 2 * np.arange(len(_HARMONICS))  # their channels; each one's sine follows it
+
+# A channel with a higher gain is cheaper for the filters to lean on.
+_G0, _G1, _G2, _G4 = 1.2, 0.64, 0.55, 0.38
+_LUMA_GAIN, _CHROMA_GAIN, _LIKELIHOOD_GAIN = 0.6, 0.6, 0.5
+
+_KNEE = 45.0  # grey levels; a steeper gradient counts for little more
+_POOLING_CELLS = 0.53  # the standard deviation of a cell's reach
+_CONTRAST_CELLS = 1.0  # and of the neighbourhood whose contrast it is measured against
+_NOISE_FLOOR = 2.8  # grey levels; without it a clear sky's noise looks like texture
+_FLOOR_SHARE = 0.15  # of the patch's mean energy, which keeps its plain parts plain
 
 # What a left-right flip multiplies each channel by.
 MIRROR = np.ones(CHANNELS, np.float32)
@@ -40,20 +39,64 @@ TURN = np.zeros((CHANNELS, CHANNELS), np.float32)
 TURN[_COSINES + 1, _COSINES], TURN[_COSINES, _COSINES + 1] = _HARMONICS, -_HARMONICS
 
 
-def cell_features(patch: Image, likelihood: Planes) -> Planes:
-    """Gradients, colour and the subject's colour likelihood, as (row, column, channel)."""
-    rows, columns = len(patch) // CELL, patch.shape[1] // CELL
-    gradients = fhog(as_grey(patch), CELL, floor=_NOISE_FLOOR)
-    colors = cv2.cvtColor(_halved(_halved(patch)), cv2.COLOR_BGR2YCrCb)
-    features = np.empty((rows * columns, CHANNELS), np.float32)
-    features[:, :-4] = gradients.reshape(len(gradients), -1).T @ _BASIS
-    features[:, -4:-1] = colors.reshape(-1, 3) * _YCRCB_GAINS
-    features[:, -1] = cv2.resize(
-        likelihood * _LIKELIHOOD_GAIN, (columns, rows), interpolation=cv2.INTER_AREA
-    ).ravel()
-    return features.reshape(rows, columns, CHANNELS)
+def cell_features(grey: Image, colors: Image, likelihood: Planes) -> Planes:
+    """As (row, column, channel), of a square patch. Its YCrCb `colors` and `likelihood` are at half size."""
+    cells = len(grey) // CELL
+    features = np.empty((cells, cells, CHANNELS), np.float32)
+    features[..., :_GRADIENT_CHANNELS] = _gradient_harmonics(grey).transpose(1, 2, 0)
+    features[..., _GRADIENT_CHANNELS:-1] = halved(colors)
+    features[..., -1] = halved(likelihood)
+    features *= np.array(
+        [
+            _G0,
+            _G1,
+            _G1,
+            _G2,
+            _G2,
+            _G4,
+            _G4,
+            _LUMA_GAIN / 128,
+            _CHROMA_GAIN / 40,
+            _CHROMA_GAIN / 40,
+            _LIKELIHOOD_GAIN,
+        ],
+        np.float32,
+    )
+    return features
 
 
-def _halved(patch: Image) -> Image:
+def halved(picture: Picture) -> Picture:
     """OpenCV averages 2 × 2 pixels far faster than any other block."""
-    return np.asarray(cv2.resize(patch, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+    return cast(Picture, cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def _gradient_harmonics(grey: Image) -> Planes:
+    """Each cell's mean of m, m cos(kθ) and m sin(kθ), for gradients of magnitude m and direction θ."""
+    side = len(grey)
+    planes = np.empty((_GRADIENT_CHANNELS, side, side), np.float32)
+    magnitude, *waves = planes
+    cv2.Sobel(grey, cv2.CV_32F, 1, 0, waves[0], 1)
+    cv2.Sobel(grey, cv2.CV_32F, 0, 1, waves[1], 1)
+    # Not cv2.magnitude, whose last bit depends on where the arrays lie in memory.
+    np.sqrt(waves[0] ** 2 + waves[1] ** 2 + 1e-6, magnitude)
+    for cos, sin, doubled_cos, doubled_sin in (waves[:4], waves[2:]):
+        twice_sin = sin / magnitude
+        twice_sin += twice_sin
+        np.multiply(twice_sin, cos, doubled_sin)
+        np.subtract(magnitude, twice_sin * sin, doubled_cos)
+    planes *= _KNEE / (magnitude + _KNEE)
+
+    pooling = _pooling(side // 2, _POOLING_CELLS)
+    across = halved(planes.reshape(-1, side)) @ pooling.T
+    pooled: Planes = pooling @ across.reshape(_GRADIENT_CHANNELS, side // 2, -1)
+    energy = np.asarray(cv2.GaussianBlur(pooled[0] ** 2, (5, 5), _CONTRAST_CELLS), np.float32)
+    pooled /= np.sqrt(energy + (_NOISE_FLOOR**2 + _FLOOR_SHARE * cv2.mean(energy)[0]))
+    return pooled
+
+
+@lru_cache(maxsize=1)
+def _pooling(side: int, sigma_cells: float) -> Planes:
+    """Each cell's weights over a line of half-size pixels."""
+    sigmas = np.subtract.outer(np.arange(side // 2) + 0.5, (np.arange(side) + 0.5) / 2) / sigma_cells
+    weights = np.exp(-0.5 * sigmas**2) * (abs(sigmas) < 4)  # the far tails would be slow denormals
+    return np.asarray(weights / weights.sum(1, keepdims=True), np.float32)

@@ -13,13 +13,12 @@ from scipy import fft
 from pantrack.algorithms.features.fourier import Planes, Spectrum, gaussian_label
 from pantrack.algorithms.kalman import Floats
 
-_LABEL_SIGMA_CELLS = 0.68
-_SUPPORT = 1.05  # times the subject's size
-_RIDGE = 0.22
+_LABEL_SIGMA_CELLS = 0.69
+_SUPPORT = 1.2  # times the subject's size
+_RIDGE = 0.45
 _RIDGE_AT_OUTLINE = 5.0  # the extra cost of a tap there; it grows with the fourth power of the distance
-_BACKGROUND_COST = (
-    3.5  # the logarithm of how much dearer a tap is on background colours than on the subject's
-)
+# The logarithm of how much dearer a tap is on background colours than on the subject's.
+_BACKGROUND_COST = 3.6
 
 
 class ConfinedFilter:
@@ -45,9 +44,8 @@ class ConfinedFilter:
         self.taps: Planes = np.zeros((len(y), len(x), channels), np.float32)
         self._wanted = np.zeros((cells, cells // 2 + 1, channels), np.complex64)
         self._gram = np.zeros((*self._wanted.shape, channels), np.complex64)
-        self.matched = np.zeros_like(
-            self._wanted
-        )  # a window times this, summed over channels, is its response
+        # A window times this, summed over channels, is its response.
+        self.matched = np.zeros_like(self._wanted)
         self._pooling = (0.7 * np.eye(channels) + 0.3 / channels).astype(np.float32)  # of the channels' power
         self._waiting: list[Spectrum] = []
         self._waiting_weight = 0.0
@@ -67,13 +65,17 @@ class ConfinedFilter:
             ]
         )
 
-    def show(self, window: Spectrum, weight: float) -> None:
-        """Give this share of the memory to a window centred on the subject. `fit` acts on it."""
+    def show(self, window: Spectrum, weight: float, *, present: bool = True) -> None:
+        """Give this share of the memory to a window with the subject at its centre, or absent from it.
+
+        `fit` acts on it.
+        """
         self._waiting = [earlier * math.sqrt(1 - weight) for earlier in self._waiting]
         self._waiting.append(window * math.sqrt(weight))
         self._waiting_weight += weight * (1 - self._waiting_weight)
         self._wanted *= 1 - weight
-        self._wanted += window * (self._label * weight)
+        if present:
+            self._wanted += window * (self._label * weight)
 
     def fit(self, iterations: int) -> None:
         """Improve the taps by preconditioned conjugate gradients."""

@@ -13,9 +13,12 @@ from pantrack.algorithms.trackers.fusion.appearance import nearness
 from pantrack.algorithms.trackers.fusion.camera_motion import CameraMotion
 from pantrack.algorithms.trackers.fusion.pose import SUBJECT_SAMPLES, Pose
 
-_GUESSED_PRIOR = nearness(1.1 * SUBJECT_SAMPLES)
-_MOMENTUM = 0.4  # the share of its last speed that a subject is expected to keep; more follows false matches
-_COASTING = 0.9  # and of that, each frame that it is not seen
+# With no hint, a subject is sought further afield the more it has lately surprised. Lengths are in samples.
+_GUESS_SPREAD, _SPREAD_PER_SURPRISE, _SPREAD_PER_LOST_FRAME = 18.0, 3.6, 3.0
+_FIRST_SURPRISE, _MOST_SURPRISE, _SURPRISE_RATE = 4.0, 30.0, 0.032
+_SPEED_RATE = 0.4
+_MOMENTUM = 0.48  # the share of its last speed that a subject is expected to keep; more follows false matches
+_COASTING = 0.93  # and of that, each frame that it is not seen
 _SMALL = 0.06  # of the frame's width; the window round a larger subject takes in the camera's jerks
 
 # In subject sizes: how far from a hint the subject is sought, beyond the doubt that the hint admits.
@@ -40,6 +43,7 @@ class Motion:
         self._hinted: Floats | None = None
         self._velocity: Floats = np.zeros(2)
         self._jerk: Floats = np.zeros(2)
+        self._surprise_squared = _FIRST_SURPRISE**2
         self._camera = CameraMotion()
 
     def expect(self, frame: Image, last: Pose, hint: SearchHint, frames_lost: int) -> Expectation:
@@ -54,7 +58,10 @@ class Motion:
             if frames_lost:
                 self._velocity *= _COASTING
             pose = pose.at(pose.center + self._jerk + _MOMENTUM * self._velocity).confined(frame_size)
-            return Expectation(pose, _GUESSED_PRIOR, self._jerk, math.inf)
+            spread = _GUESS_SPREAD + _SPREAD_PER_SURPRISE * math.sqrt(self._surprise_squared)
+            return Expectation(
+                pose, nearness(spread + _SPREAD_PER_LOST_FRAME * frames_lost), self._jerk, math.inf
+            )
         center = np.array(hint.center_px)
         drift, self._hinted = np.zeros(2) if self._hinted is None else center - self._hinted, center
         pose = pose.at(center).confined(frame_size)
@@ -66,5 +73,7 @@ class Motion:
 
     def saw(self, last: Pose, now: Pose) -> None:
         move = now.center - last.center - self._jerk
+        surprise = min(math.hypot(*(move - _MOMENTUM * self._velocity) / now.step), _MOST_SURPRISE)
+        self._surprise_squared += _SURPRISE_RATE * (surprise**2 - self._surprise_squared)
         leapt = math.hypot(*move / now.step) > 1.5 * SUBJECT_SAMPLES  # found again; that is no speed
-        self._velocity = np.zeros(2) if leapt else (self._velocity + move) / 2
+        self._velocity = np.zeros(2) if leapt else self._velocity + _SPEED_RATE * (move - self._velocity)

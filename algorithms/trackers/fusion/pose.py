@@ -11,8 +11,8 @@ from pantrack.algorithms.features.patch import sample_patch
 from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
 
-SUBJECT_SAMPLES = 35.0  # the side of a square subject in a patch
-_FINEST_STEP_PX = 0.5  # enlarging further adds no detail and only narrows the search
+SUBJECT_SAMPLES = 38.0  # the side of a square subject in a patch
+_FINEST_STEP_PX = 0.58  # enlarging further adds no detail and only narrows the search
 _SQUARING = 0.15  # a long subject is drawn a little squarer, to leave room at its ends
 _LONGEST_SAMPLES, _SHORTEST_SAMPLES = 74.0, 4.0
 _SMALLEST_PX = 3.0

@@ -14,7 +14,7 @@ from pantrack.algorithms.trackers.fusion.pose import Pose
 
 _TILE_STRIDE = 0.6  # of a window, so that the subject fits whole in one of them
 _MOST_TILES = 64  # along a side
-_PROBE_LASTING_SHARE = 0.7
+_PROBE_LASTING_SHARE = 0.63
 _GROWTHS = (-0.3, 0.3, -0.6, 0.6)  # logarithms: a subject may come back nearer or further
 ANYWHERE = nearness(2 * WINDOW)
 
@@ -56,10 +56,12 @@ class Search:
         self._candidate = None
 
     def survey(self, frame: Image, memory: Memory, subject: Pose) -> None:
-        """While the subject is in plain sight, note how well anything else matches."""
+        """While the subject is in plain sight, note how well anything else matches, and learn against it."""
         other = _probe(frame, memory, subject.at(self._tiles.next(frame, subject, math.inf)))
         if (abs(subject.offset_to(other.pose.center)) > subject.extent).any():
             memory.presence.note_impostor(other)
+            if (abs(subject.offset_to(other.view.pose.center)) > WINDOW / 2 + subject.extent / 4).any():
+                memory.appearance.shun(other.view)
 
     def find(self, frame: Image, memory: Memory, expected: Expectation, here: Match | None) -> Match | None:
         """A better match than `here`, once it has been seen on two frames running."""

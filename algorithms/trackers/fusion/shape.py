@@ -11,13 +11,13 @@ from pantrack.algorithms.trackers.fusion.memory import Memory
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
 # The share of a Newton step that is taken.
-_SCALE_GAIN, _ASPECT_GAIN, _TURN_GAIN = 0.9, 0.3, 0.7
+_SCALE_GAIN, _ASPECT_GAIN, _TURN_GAIN = 0.73, 0.36, 0.63
 _LARGEST_STEPS = np.array([0.05, 0.03, 0.15])
 # Aspect and turn would wander on a subject that deforms, so each frame draws them back a little.
-_ASPECT_PULL, _TURN_PULL = 0.05, 0.04
+_ASPECT_PULL, _TURN_PULL = 0.048, 0.025
 _SCALE_PULL = 0.2  # and so for scale, while the response is weak
 _LEAST_CURVATURE = 0.1
-CLEAR_RESPONSE = 0.13  # the slope of a weaker one is mostly noise
+CLEAR_RESPONSE = 0.18  # the slope of a weaker one is mostly noise
 
 
 def reshaped(match: Match, memory: Memory, proportions: Pose, clear: Pose) -> Pose:

@@ -1,5 +1,7 @@
 """One frame of `fusion`: expect, match, search if in doubt, judge, refine, learn."""
 
+from functools import partial
+
 import numpy as np
 
 from pantrack.algorithms.boxes import Box
@@ -24,10 +26,11 @@ _WHOLE = 0.9  # of its box in the frame; any less, and the repeated border misle
 _NEARBY = nearness(SUBJECT_SAMPLES / 2)
 _EXACTLY = nearness(SUBJECT_SAMPLES / 10)
 # Sizes drift between the times that the anchor measures them, so this share of a change is not believed.
-_SKEPTICISM = 0.1
+_SKEPTICISM = 0.17
 
 
 class FusionTracker(Tracker):
+    _predicts_for_itself = True
     _network_interval = 3  # frames
 
     def _start(self, frame: Image, box: Box) -> None:
@@ -91,21 +94,13 @@ class FusionTracker(Tracker):
                     reshaped(match, memory, self._proportions, self._clear) if whole else match.pose
                 )
             self._course.saw(self._pose, pose)
-            self._learn(frame, memory, match, pose)
+            self._lesson = partial(self._learn, frame, memory, match, pose, whole)
         self._frames_lost = 0 if seen else self._frames_lost + 1
         self._pose = pose = pose.confined(frame.shape[1::-1])
         if match.recent > CLEAR_RESPONSE or hint.scale_change != 1:
             self._clear = pose
         self._known_size = pose.size if aligned else self._known_size * hint.scale_change
         box = pose.deformed(np.array([*_SKEPTICISM * np.log(self._known_size / pose.size), 0])).box
-        if (
-            seen
-            and whole
-            and confidence > SURE
-            and self._frames % _STOCKTAKING_INTERVAL == 1
-            and pose.outgrown
-        ):
-            self._study(frame, pose.box)
         score = confidence if seen else confidence * CREDIBLE
         return TrackResult(box, score, score > CREDIBLE)
 
@@ -139,12 +134,17 @@ class FusionTracker(Tracker):
         # Sliding off takes several frames, so one snapshot on every third frame is soon enough.
         return self._frames % 3 == 1 and self._scenery.holds(frame, match.pose, self._frames // 3)
 
-    def _learn(self, frame: Image, memory: Memory, match: Match, pose: Pose) -> None:
+    def _learn(self, frame: Image, memory: Memory, match: Match, pose: Pose, whole: bool) -> None:
         confidence = memory.presence.confidence(match)
         if self._frames % _REVISION_INTERVAL == 0 or not memory.presence.knows_well(match):
-            memory.appearance.learn(match, pose.center, pace=confidence, for_long=confidence > SURE)
+            memory.appearance.learn(
+                match, pose.center, pace=memory.presence.pace(match), for_long=confidence > SURE
+            )
         memory.presence.learn(match)
-        if self._frames % _STOCKTAKING_INTERVAL == 0 and confidence > SURE:
+        turn = self._frames % _STOCKTAKING_INTERVAL
+        if turn == 0 and confidence > SURE:
             self._memories.remember(frame, pose)
             self._scenery.note(frame, pose)
             self._survey.survey(frame, memory, pose)
+        elif turn == 1 and confidence > SURE and whole and self._pose.outgrown:
+            self._study(frame, self._pose.box)
