@@ -5,22 +5,26 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy import fft
 
-from pantrack.algorithms.features.fourier import Planes, Spectrum, circular_peak, recentered
+from pantrack.algorithms.features.fourier import Planes, Spectrum, circular_peak
 from pantrack.algorithms.features.histogram import ColorBins
 from pantrack.algorithms.features.patch import as_bgr, as_grey
 from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.fusion.cells import CELL, CHANNELS, MIRROR, cell_features, halved
+from pantrack.algorithms.trackers.fusion.cells import CELL, CHANNELS, cell_features, halved
 from pantrack.algorithms.trackers.fusion.colors import ColorModel, color_bins
 from pantrack.algorithms.trackers.fusion.filter import ConfinedFilter
 from pantrack.algorithms.trackers.fusion.pose import Pose
-
-_CELLS = 28
-WINDOW = _CELLS * CELL  # samples a side
-_MAP = 2 * _CELLS  # responses are interpolated to half cells, with the window's centre at index _CELLS
-_MAP_SAMPLES = (np.arange(_MAP, dtype=np.float32) - _CELLS) * (WINDOW / _MAP)  # from that centre
+from pantrack.algorithms.trackers.fusion.window import (
+    CELLS,
+    MAP,
+    MAP_SAMPLES,
+    WINDOW,
+    mirrored,
+    response_map,
+    shifted,
+    transformed,
+)
 
 # Shares of each memory that one lesson takes. Faster learning lets the background in.
 _RECENT_RATE, _LASTING_RATE, _COLOR_RATE, _FOREGROUND_RATE = 0.014, 0.019, 0.027, 0.1
@@ -75,8 +79,7 @@ class Match:
     def elsewhere(self) -> Planes:
         """A prior over the view that rules this place out."""
         x, y = (
-            abs(_MAP_SAMPLES - at) > 0.4 * side
-            for at, side in zip(self.offset, self.pose.extent, strict=True)
+            abs(MAP_SAMPLES - at) > 0.4 * side for at, side in zip(self.offset, self.pose.extent, strict=True)
         )
         return np.asarray(np.logical_or.outer(y, x), np.float32)
 
@@ -92,9 +95,9 @@ class Appearance:
     def __init__(self, frame: Image, pose: Pose, *, grey: bool) -> None:
         self._grey = grey
         bins = color_bins(_coarse_colors(self._patch(frame, pose)))
-        self._colors = ColorModel(bins, np.full(2, _MAP / 2), pose.extent / 2)
+        self._colors = ColorModel(bins, np.full(2, MAP / 2), pose.extent / 2)
         self._original_colors = copy.deepcopy(self._colors)
-        self.recent = recent = ConfinedFilter(_CELLS, CHANNELS, pose.extent / CELL)
+        self.recent = recent = ConfinedFilter(CELLS, CHANNELS, pose.extent / CELL)
         first = self.view(frame, pose)
         self._color_weight = _GREY_WEIGHT if grey else _COLOR_WEIGHT
         self._foreground = self._foreground_at(first, np.zeros(2))
@@ -105,7 +108,7 @@ class Appearance:
             recent.show(self.view(frame, pose.deformed(np.array([0, 0, turn]))).spectrum, _TURNED_SHARE)
         blurred = np.asarray(cv2.blur(first.patch, (5, 5)), np.uint8)
         recent.show(self._describe(blurred, pose).spectrum, _BLURRED_SHARE)
-        recent.show(_mirrored(first.spectrum), _MIRRORED_SHARE)
+        recent.show(mirrored(first.spectrum), _MIRRORED_SHARE)
         recent.fit(20)
         self.lasting, self._original = copy.deepcopy(recent), copy.deepcopy(recent)
         self._lessons = self._lasting_lessons = self._lasting_due = 0
@@ -135,13 +138,10 @@ class Appearance:
         self._lessons = self._lasting_due = 0
 
     def _best(self, view: View, prior: Planes, matched: Spectrum, color_weight: float) -> Match:
-        response = (
-            _INTERPOLATE_DOWN @ np.einsum("ijc,ijc->ij", view.spectrum, matched) @ _INTERPOLATE_ACROSS
-        ).real
         color = self._colors.contrast(view.likelihood)
-        x, y, _ = circular_peak((response + color_weight * color) * prior)
-        offset = (np.array([x, y]) % _MAP - _CELLS) * (WINDOW / _MAP)
-        spectrum = view.spectrum * _shift(offset / CELL)
+        x, y, _ = circular_peak((response_map(view.spectrum, matched) + color_weight * color) * prior)
+        offset = (np.array([x, y]) % MAP - CELLS) * (WINDOW / MAP)
+        spectrum = shifted(view.spectrum, offset)
         features = self.recent.under_taps(spectrum)
         recent, lasting, original = (
             float(np.vdot(f.taps, features[0])) for f in (self.recent, self.lasting, self._original)
@@ -164,7 +164,7 @@ class Appearance:
         offset, window = match.offset, match.spectrum
         if center is not match.pose.center:
             offset = match.view.pose.offset_to(center)
-            window = match.view.spectrum * _shift(offset / CELL)
+            window = shifted(match.view.spectrum, offset)
         self.recent.show(window, pace * max(_RECENT_RATE, 1 / (self._lessons + _RECENT_HEAD_START)))
         # The models take turns, which keeps the cost of a frame even.
         if self._lessons % 2 == 0:
@@ -184,7 +184,7 @@ class Appearance:
             self.lasting.trust(foreground)
             rate = max(_LASTING_RATE, 1 / (self._lasting_lessons + _LASTING_HEAD_START))
             self.lasting.show(window, rate)
-            self.lasting.show(_mirrored(window), _LASTING_MIRRORED * rate)
+            self.lasting.show(mirrored(window), _LASTING_MIRRORED * rate)
             self.lasting.fit(2)
 
     def _patch(self, frame: Image, pose: Pose) -> Image:
@@ -195,47 +195,16 @@ class Appearance:
         colors = _coarse_colors(patch)
         bins = color_bins(colors)
         likelihood = self._colors.likelihood(bins)
-        spectrum = fft.rfft2(cell_features(as_grey(patch), colors, likelihood), axes=(0, 1))
-        spectrum *= _CENTERING
+        spectrum = transformed(cell_features(as_grey(patch), colors, likelihood))
         return View(pose, patch, bins, likelihood, spectrum)
 
     def _foreground_at(self, view: View, offset: Floats) -> Planes:
         """The likelihood under each tap."""
-        x, y = (offset + WINDOW / 2) * _MAP / WINDOW - 0.5
+        x, y = (offset + WINDOW / 2) * MAP / WINDOW - 0.5
         rows, columns = self.recent.taps.shape[:2]
         near = cv2.getRectSubPix(view.likelihood, (2 * columns, 2 * rows), (x, y))
         return np.asarray(cv2.GaussianBlur(cv2.resize(near, (columns, rows)), (3, 3), 0.6), np.float32)
 
 
-def nearness(sigma_samples: float, floor: float = 0.0) -> Planes:
-    """A prior over a view that falls from 1 at its centre to `floor`."""
-    bell = np.exp(-0.5 * (_MAP_SAMPLES / float(sigma_samples)) ** 2)
-    return np.asarray(floor + np.outer((1 - floor) * bell, bell), np.float32)
-
-
 def _coarse_colors(patch: Image) -> Image:
     return np.asarray(cv2.cvtColor(halved(patch), cv2.COLOR_BGR2YCrCb), np.uint8)
-
-
-def _mirrored(spectrum: Spectrum) -> Spectrum:
-    flipped: Spectrum = spectrum[-np.arange(_CELLS)].conj() * MIRROR
-    return flipped
-
-
-def _shift(cells: Floats) -> Spectrum:
-    return recentered(np.ones(1, np.complex64), (_CELLS, _CELLS), cells[0], cells[1])[..., None]
-
-
-# Puts the window's centre at index 0, and drops the mean and the frequencies that cannot be shifted.
-_CENTERING = _shift(np.full(2, (_CELLS - 1) / 2))
-_CENTERING[0, 0] = _CENTERING[_CELLS // 2] = _CENTERING[:, -1] = 0
-
-# An inverse real DFT, evaluated at the map's places.
-_INTERPOLATE_DOWN = np.exp(2j * np.pi * np.outer(_MAP_SAMPLES / CELL, fft.fftfreq(_CELLS))).astype(
-    np.complex64
-)
-_INTERPOLATE_ACROSS = np.exp(2j * np.pi * np.outer(fft.rfftfreq(_CELLS), _MAP_SAMPLES / CELL)).astype(
-    np.complex64
-)
-_INTERPOLATE_ACROSS[1:] *= 2
-_INTERPOLATE_ACROSS /= _CELLS**2

@@ -40,12 +40,12 @@ TURN[_COSINES + 1, _COSINES], TURN[_COSINES, _COSINES + 1] = _HARMONICS, -_HARMO
 
 
 def cell_features(grey: Image, colors: Image, likelihood: Planes) -> Planes:
-    """As (row, column, channel), of a square patch. Its YCrCb `colors` and `likelihood` are at half size."""
+    """As (channel, row, column), of a square patch. Its YCrCb `colors` and `likelihood` are at half size."""
     cells = len(grey) // CELL
-    features = np.empty((cells, cells, CHANNELS), np.float32)
-    features[..., :_GRADIENT_CHANNELS] = _gradient_harmonics(grey).transpose(1, 2, 0)
-    features[..., _GRADIENT_CHANNELS:-1] = halved(colors)
-    features[..., -1] = halved(likelihood)
+    features = np.empty((CHANNELS, cells, cells), np.float32)
+    features[:_GRADIENT_CHANNELS] = _gradient_harmonics(grey)
+    features[_GRADIENT_CHANNELS:-1] = halved(colors).transpose(2, 0, 1)
+    features[-1] = halved(likelihood)
     features *= np.array(
         [
             _G0,
@@ -61,7 +61,7 @@ def cell_features(grey: Image, colors: Image, likelihood: Planes) -> Planes:
             _LIKELIHOOD_GAIN,
         ],
         np.float32,
-    )
+    )[:, None, None]
     return features
 
 
@@ -79,12 +79,12 @@ def _gradient_harmonics(grey: Image) -> Planes:
     cv2.Sobel(grey, cv2.CV_32F, 0, 1, waves[1], 1)
     # Not cv2.magnitude, whose last bit depends on where the arrays lie in memory.
     np.sqrt(waves[0] ** 2 + waves[1] ** 2 + 1e-6, magnitude)
+    planes[:3] *= _KNEE / (magnitude + _KNEE)
     for cos, sin, doubled_cos, doubled_sin in (waves[:4], waves[2:]):
         twice_sin = sin / magnitude
         twice_sin += twice_sin
         np.multiply(twice_sin, cos, doubled_sin)
         np.subtract(magnitude, twice_sin * sin, doubled_cos)
-    planes *= _KNEE / (magnitude + _KNEE)
 
     pooling = _pooling(side // 2, _POOLING_CELLS)
     across = halved(planes.reshape(-1, side)) @ pooling.T

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
 
 from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.images import Image
-from pantrack.algorithms.trackers.fusion.appearance import LASTING_SHARE, WINDOW, Appearance, Match, nearness
+from pantrack.algorithms.trackers.fusion.appearance import LASTING_SHARE, Appearance, Match
 from pantrack.algorithms.trackers.fusion.pose import Pose
 from pantrack.algorithms.trackers.fusion.presence import Presence
+from pantrack.algorithms.trackers.fusion.window import WINDOW, nearness
 
 _GREY_SPREAD = 3  # compression leaves this much between a grey pixel's channels
 
@@ -57,4 +59,5 @@ def _is_grey(frame: Image, pose: Pose) -> bool:
 
 
 def _has_no_color(pixels: Image) -> bool:
-    return bool(np.abs(np.diff(pixels.astype(np.int16))).max() <= _GREY_SPREAD)
+    blue, green, red = cv2.split(pixels)
+    return all(cv2.norm(green, other, cv2.NORM_INF) <= _GREY_SPREAD for other in (blue, red))

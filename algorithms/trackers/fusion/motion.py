@@ -9,9 +9,9 @@ from pantrack.algorithms.features.fourier import Planes
 from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.base import SearchHint
-from pantrack.algorithms.trackers.fusion.appearance import nearness
 from pantrack.algorithms.trackers.fusion.camera_motion import CameraMotion
 from pantrack.algorithms.trackers.fusion.pose import SUBJECT_SAMPLES, Pose
+from pantrack.algorithms.trackers.fusion.window import nearness
 
 # With no hint, a subject is sought further afield the more it has lately surprised. Lengths are in samples.
 _GUESS_SPREAD, _SPREAD_PER_SURPRISE, _SPREAD_PER_LOST_FRAME = 18.0, 3.6, 3.0

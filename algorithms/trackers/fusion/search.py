@@ -7,10 +7,11 @@ import numpy as np
 
 from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
-from pantrack.algorithms.trackers.fusion.appearance import WINDOW, Match, nearness
+from pantrack.algorithms.trackers.fusion.appearance import Match
 from pantrack.algorithms.trackers.fusion.memory import Memory
 from pantrack.algorithms.trackers.fusion.motion import Expectation
 from pantrack.algorithms.trackers.fusion.pose import Pose
+from pantrack.algorithms.trackers.fusion.window import WINDOW, nearness
 
 _TILE_STRIDE = 0.6  # of a window, so that the subject fits whole in one of them
 _MOST_TILES = 64  # along a side

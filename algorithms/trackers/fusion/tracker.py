@@ -9,7 +9,7 @@ from pantrack.algorithms.images import Image
 from pantrack.algorithms.trackers.base import SearchHint, Tracker, TrackResult, in_view
 from pantrack.algorithms.trackers.fusion.adviser import Adviser
 from pantrack.algorithms.trackers.fusion.anchor import Anchor
-from pantrack.algorithms.trackers.fusion.appearance import WINDOW, Match, nearness
+from pantrack.algorithms.trackers.fusion.appearance import Match
 from pantrack.algorithms.trackers.fusion.memory import Memories, Memory
 from pantrack.algorithms.trackers.fusion.motion import Expectation, Motion
 from pantrack.algorithms.trackers.fusion.pose import SUBJECT_SAMPLES, Pose
@@ -18,6 +18,7 @@ from pantrack.algorithms.trackers.fusion.recall import Recall
 from pantrack.algorithms.trackers.fusion.scenery import Scenery
 from pantrack.algorithms.trackers.fusion.search import Search
 from pantrack.algorithms.trackers.fusion.shape import CLEAR_RESPONSE, reshaped
+from pantrack.algorithms.trackers.fusion.window import WINDOW, nearness
 
 _STOCKTAKING_INTERVAL = 20  # frames between portraits, snapshots and looks round for impostors
 _REVISION_INTERVAL = 3  # frames between lessons, while there is nothing new to learn
