@@ -26,5 +26,6 @@ def keys(folder: str | None, config_path: Path | None) -> None:
     click.echo(f"The keys are in {path}. Give three of them to the detector's computer:")
     click.echo(f"  ssh {host} mkdir -p .config/pantrack/keys")
     click.echo(f"  scp {files} {host}:.config/pantrack/keys/")
+    click.echo("If it runs as a service, move them from there to the folder that its bus.keys_dir names.")
     if path != keys_folder(settings):
         click.echo("On this computer, name that folder in the config as bus.keys_dir.")
