@@ -23,22 +23,21 @@ DELAYS_S = np.arange(0, MAX_DELAY_S + 0.001, 0.004)
 # Wide, so that the subject's own manoeuvres leave little innovation and the head's sharp changes stand out.
 _BANDWIDTH_PER_S = 14.0
 _MEMORY_S = 1.5
-_TELLING_SHARE = 0.6
-_SETTLING_FRAMES = 3
-_PRIOR_FRAMES = 2
-_BLURRED_FRAMES = 1.5
+_WHITENING = 0.7  # how much of one innovation is expected in the next
+_TELLING_SHARE = 0.6  # of the picture's motion, that the head must explain for an axis to have a say
+_SETTLING_FRAMES = 3  # a new filter needs these to learn position, speed and acceleration
+_PRIOR_FRAMES, _BLURRED_FRAMES = 2, 1.5  # frames' worth of the usual noise, and of blurred head motion
 _TRIAL_S = 1.5  # of motion that kept its subject: then the loop is trusted, even if it told nothing
 _MOVING_PX_PER_S = 30.0
 _NOISE_FLOOR_PX = 0.1
 _NOISE_MEMORY_S = 0.7
-_NOISE_GAIN = 2.0
+_NOISE_GAIN = 2.0  # the difference of two frames has the variance of both
 _LOUDEST = 4.0  # times the usual noise: one glitch counts for no more
 _SCALE_RANGE = 0.25, 4.0
 
 # The price of leaving the present values, in χ². For the delay it levels off, so that none is out of reach.
 _CHANGE_PRICE = 8.0
-_CHANGE_SHARE = 0.3
-_WHITENING = 0.7
+_CHANGE_SHARE = 0.3  # more for each frame remembered, once the loop is known: a long record is no proof
 _JUMP_PRICE = 16.0
 _DELAY_SIGMA_S = 0.01
 _NARROWING = 0.75  # with each change, so that refining comes to an end
@@ -111,21 +110,10 @@ class LoopFit:
         self.noise_px = max(math.sqrt(self.noise_px**2 * (1 - share) + variance * share), _NOISE_FLOOR_PX)
 
     def _refit(self, present: int) -> bool:
-        floor = self.count * _NOISE_FLOOR_PX**2
-        explained = self.ho**2 / (self.hh + floor)
-        most = explained.max(1, keepdims=True)
-        # A head that follows well leaves the offset still, which a scale of zero would "explain" best. So an
-        # axis has a say only while the head's own motion is most of what moves its picture.
-        telling = most > _TELLING_SHARE * (self.oo + floor)
-        if not telling.any():
+        """Move to the delay and scale of least χ², if the gain is worth the price."""
+        weight = self._weights()
+        if weight is None:
             return False
-        # A few frames can fit one of so many delays by luck, so the usual noise is counted in as well. And
-        # late bytes and frames blur the head's sharp changes, which must not pass for a new delay.
-        usual = _PRIOR_FRAMES * (2 * self.noise_px) ** 2 + self.known * _BLURRED_FRAMES * most / self.count
-        weight = telling * (self.count + _PRIOR_FRAMES) / (self.oo - most + floor + usual)
-        if not self.directions.all():
-            self._judge_directions(explained * weight)
-
         hh, ho = (self.hh * weight).sum(0), (self.ho * weight).sum(0)
         stiffness = (self.scale * self.scale_sigma) ** -2
         scales = ((self.scale * stiffness - ho) / (hh + stiffness)).clip(*_SCALE_RANGE)
@@ -145,6 +133,24 @@ class LoopFit:
             self.scale_sigma = max(sigma, FINE_SCALE_SIGMA)
         self.known = self.known or bool(self.directions.max() > 0 and -cost[best] > 4 * _SURE)
         return changed
+
+    def _weights(self) -> Floats | None:
+        """Each axis's inverse variance, or None if neither has a say. Also settles their directions."""
+        floor = self.count * _NOISE_FLOOR_PX**2
+        explained = self.ho**2 / (self.hh + floor)
+        most = explained.max(1, keepdims=True)
+        # A head that follows well leaves the offset still, which a scale of zero would "explain" best. So an
+        # axis has a say only while the head's own motion is most of what moves its picture.
+        telling = most > _TELLING_SHARE * (self.oo + floor)
+        if not telling.any():
+            return None
+        # A few frames can fit one of so many delays by luck, so the usual noise is counted in as well. And
+        # late bytes and frames blur the head's sharp changes, which must not pass for a new delay.
+        usual = _PRIOR_FRAMES * (2 * self.noise_px) ** 2 + self.known * _BLURRED_FRAMES * most / self.count
+        weight: Floats = telling * (self.count + _PRIOR_FRAMES) / (self.oo - most + floor + usual)
+        if not self.directions.all():
+            self._judge_directions(explained * weight)
+        return weight
 
     def _judge_directions(self, evidence: Floats) -> None:
         """Settle an axis once a scale of one sign explains the picture far better than any of the other."""

@@ -102,5 +102,6 @@ def _play(entry: Entry, scenarios: Sequence[str], seeds: Sequence[int]) -> Entry
                 scenario.config(base, seed, entry.delay_s), ideal=True, noise_px=entry.noise_px
             )
             entry.runs.setdefault(name, []).append(score(simulation, scenario.still))
-            entry.curves.setdefault(name, Curves.of(simulation))
+            if name not in entry.curves:
+                entry.curves[name] = Curves.of(simulation)
     return entry
