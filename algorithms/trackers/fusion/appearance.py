@@ -27,15 +27,15 @@ from pantrack.algorithms.trackers.fusion.window import (
 )
 
 # Shares of each memory that one lesson takes. Faster learning lets the background in.
-_RECENT_RATE, _LASTING_RATE, _COLOR_RATE, _FOREGROUND_RATE = 0.014, 0.019, 0.027, 0.1
+_RECENT_RATE, _LASTING_RATE, _COLOR_RATE, _FOREGROUND_RATE = 0.012, 0.018, 0.023, 0.1
 # How many lessons the first frame counts as.
-_RECENT_HEAD_START, _LASTING_HEAD_START, _COLOR_HEAD_START = 16.0, 3.8, 3.0
+_RECENT_HEAD_START, _LASTING_HEAD_START, _COLOR_HEAD_START = 16.0, 2.5, 3.0
 _LASTING_INTERVAL = 8  # lessons
 _LASTING_MIRRORED = 0.3  # of each such lesson: most subjects may turn to face the other way
-_SHUNNING_RATE = 0.025
+_SHUNNING_RATE = 0.023
 
-LASTING_SHARE, _ORIGINAL_SHARE = 0.41, 0.14  # of the filters' response
-_COLOR_WEIGHT, _GREY_WEIGHT = 0.72, 0.54  # beside that
+LASTING_SHARE, _ORIGINAL_SHARE = 0.38, 0.14  # of the filters' response
+_COLOR_WEIGHT, _GREY_WEIGHT = 0.66, 0.54  # beside that
 
 _IMAGINED_TURN_RAD = 0.46
 _TURNED_SHARE, _BLURRED_SHARE, _MIRRORED_SHARE = 0.17, 0.12, 0.21

@@ -21,15 +21,14 @@ _GRADIENT_CHANNELS = 1 + 2 * len(_HARMONICS)
 CHANNELS = _GRADIENT_CHANNELS + 4
 _COSINES = 1 + 2 * np.arange(len(_HARMONICS))  # their channels; each one's sine follows it
 
-# A channel with a higher gain is cheaper for the filters to lean on.
-_G0, _G1, _G2, _G4 = 1.2, 0.64, 0.55, 0.38
-_LUMA_GAIN, _CHROMA_GAIN, _LIKELIHOOD_GAIN = 0.6, 0.6, 0.5
+# Magnitude, the harmonics, Y, Cr, Cb and likelihood. One with a higher gain is cheaper to lean on.
+_GAINS = np.r_[1.3, np.repeat([0.54, 0.53, 0.42], 2), 0.77 / 128, 0.63 / 40, 0.63 / 40, 0.52]
 
 _KNEE = 45.0  # grey levels; a steeper gradient counts for little more
 _POOLING_CELLS = 0.53  # the standard deviation of a cell's reach
 _CONTRAST_CELLS = 1.0  # and of the neighbourhood whose contrast it is measured against
 _NOISE_FLOOR = 2.8  # grey levels; without it a clear sky's noise looks like texture
-_FLOOR_SHARE = 0.15  # of the patch's mean energy, which keeps its plain parts plain
+_FLOOR_SHARE = 0.1  # of the patch's mean energy, which keeps its plain parts plain
 
 # What a left-right flip multiplies each channel by.
 MIRROR = np.ones(CHANNELS, np.float32)
@@ -46,22 +45,7 @@ def cell_features(grey: Image, colors: Image, likelihood: Planes) -> Planes:
     features[:_GRADIENT_CHANNELS] = _gradient_harmonics(grey)
     features[_GRADIENT_CHANNELS:-1] = halved(colors).transpose(2, 0, 1)
     features[-1] = halved(likelihood)
-    features *= np.array(
-        [
-            _G0,
-            _G1,
-            _G1,
-            _G2,
-            _G2,
-            _G4,
-            _G4,
-            _LUMA_GAIN / 128,
-            _CHROMA_GAIN / 40,
-            _CHROMA_GAIN / 40,
-            _LIKELIHOOD_GAIN,
-        ],
-        np.float32,
-    )[:, None, None]
+    features *= _GAINS.astype(np.float32)[:, None, None]
     return features
 
 
@@ -86,7 +70,7 @@ def _gradient_harmonics(grey: Image) -> Planes:
         np.multiply(twice_sin, cos, doubled_sin)
         np.subtract(magnitude, twice_sin * sin, doubled_cos)
 
-    pooling = _pooling(side // 2, _POOLING_CELLS)
+    pooling = _pooling(side // 2)
     across = halved(planes.reshape(-1, side)) @ pooling.T
     pooled: Planes = pooling @ across.reshape(_GRADIENT_CHANNELS, side // 2, -1)
     energy = np.asarray(cv2.GaussianBlur(pooled[0] ** 2, (5, 5), _CONTRAST_CELLS), np.float32)
@@ -95,8 +79,8 @@ def _gradient_harmonics(grey: Image) -> Planes:
 
 
 @lru_cache(maxsize=1)
-def _pooling(side: int, sigma_cells: float) -> Planes:
+def _pooling(side: int) -> Planes:
     """Each cell's weights over a line of half-size pixels."""
-    sigmas = np.subtract.outer(np.arange(side // 2) + 0.5, (np.arange(side) + 0.5) / 2) / sigma_cells
+    sigmas = np.subtract.outer(np.arange(side // 2) + 0.5, (np.arange(side) + 0.5) / 2) / _POOLING_CELLS
     weights = np.exp(-0.5 * sigmas**2) * (abs(sigmas) < 4)  # the far tails would be slow denormals
     return np.asarray(weights / weights.sum(1, keepdims=True), np.float32)

@@ -4,7 +4,7 @@ Pictures here are half the size of a patch, and so are the places and extents in
 """
 
 import math
-from functools import lru_cache
+from functools import cache
 from typing import cast
 
 import cv2
@@ -20,19 +20,19 @@ _CHROMA_KNEE, _MOST_CHROMA = 18.0, 90.0  # most of the world is nearly grey, so 
 _BLUR_BINS = 0.45  # a colour also vouches for its neighbours, which carries it through a change of light
 _SUM = np.ones((1, 3), np.float32)
 
-_CORE = 1.05  # the ellipse that votes for the subject, in its sizes; the middle counts most
+_CORE = 1.1  # the ellipse that votes for the subject, in its sizes; the middle counts most
 _SURROUND = 1.2  # added to the width and height, in subject sizes
-_SURROUND_ODDS = 2.2  # there is more surround than subject
-_RARE, _RARE_LIKELIHOOD = 7e-4, 0.26  # a colour with a smaller share than this is little evidence either way
-_FIRST_SHARE = 0.19  # the first frame is the only one known to be right, so it is never forgotten
+_SURROUND_ODDS = 2.1  # there is more surround than subject
+_RARE, _RARE_LIKELIHOOD = 7.4e-4, 0.26  # a colour with a smaller share than this is little evidence
+_FIRST_SHARE = 0.16  # the first frame is the only one known to be right, so it is never forgotten
 _TEMPERING = 0.75  # a power of the odds, since neighbouring samples are no independent witnesses
 
-_INNER_SIZE, _OUTER_SIZE, _OUTER_WEIGHT = 0.82, 1.7, 0.8
+_INNER_SIZE, _OUTER_SIZE, _OUTER_WEIGHT = 0.83, 1.7, 0.8
 _SOFTNESS = 0.3  # of a box's side, over which its edge fades
 
 
 def color_bins(ycrcb: NDArray[np.uint8]) -> ColorBins:
-    return cast(ColorBins, cv2.transform(cv2.LUT(ycrcb, _bin_table(_CHROMA_KNEE)), _SUM))
+    return cast(ColorBins, cv2.transform(cv2.LUT(ycrcb, _bin_table()), _SUM))
 
 
 class ColorModel:
@@ -81,24 +81,24 @@ class ColorModel:
             [np.bincount(flat, votes.ravel(), _LEVELS**3) for votes in (core, ring)], np.float32
         )
         counts /= counts.sum(1, keepdims=True) + 1e-6
-        blur = _blur(_BLUR_BINS)
+        blur = _blur()
         counts = blur @ (counts.reshape(-1, _LEVELS) @ blur.T).reshape(-1, _LEVELS, _LEVELS)
         return np.asarray(blur @ counts.reshape(2, _LEVELS, -1), np.float32).reshape(2, -1)
 
 
-@lru_cache(maxsize=1)
-def _bin_table(knee: float) -> NDArray[np.uint16]:
+@cache
+def _bin_table() -> NDArray[np.uint16]:
     """What each value of each channel adds to a bin's number. Grey is in the middle of a bin."""
     values = np.arange(256)
-    companded = np.arcsinh((values - 128) / knee) / np.arcsinh(_MOST_CHROMA / knee)
+    companded = np.arcsinh((values - 128) / _CHROMA_KNEE) / np.arcsinh(_MOST_CHROMA / _CHROMA_KNEE)
     chroma = np.clip(np.floor((companded + 1) * (_LEVELS - 1) / 2), 0, _LEVELS - 2)
     return np.dstack([values * _LEVELS // 256 * _LEVELS**2, chroma * _LEVELS, chroma]).astype(np.uint16)
 
 
-@lru_cache(maxsize=1)
-def _blur(sigma: float) -> Planes:
+@cache
+def _blur() -> Planes:
     apart = np.subtract.outer(np.arange(_LEVELS), np.arange(_LEVELS))
-    weights = np.exp(-0.5 * (apart / sigma) ** 2) * (abs(apart) < 1 + 2 * sigma)
+    weights = np.exp(-0.5 * (apart / _BLUR_BINS) ** 2) * (abs(apart) < 2)
     return np.asarray(weights / weights.sum(0), np.float32)
 
 

@@ -15,10 +15,10 @@ from pantrack.algorithms.kalman import Floats
 
 _LABEL_SIGMA_CELLS = 0.69
 _SUPPORT = 1.2  # times the subject's size
-_RIDGE = 0.45
+_RIDGE = 0.57
 _RIDGE_AT_OUTLINE = 5.0  # the extra cost of a tap there; it grows with the fourth power of the distance
 # The logarithm of how much dearer a tap is on background colours than on the subject's.
-_BACKGROUND_COST = 3.6
+_BACKGROUND_COST = 3.3
 
 
 class ConfinedFilter:

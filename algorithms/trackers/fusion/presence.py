@@ -6,22 +6,22 @@ from pantrack.algorithms.trackers.fusion.appearance import Match
 
 _UNSEEN_SHARE = 0.8  # a new frame matches less well than the one learnt from
 _FAINTEST = 0.08  # so that noise never looks usual
-_RATE, _SLOW_RATE = 0.06, 0.01
-_CAUTION, _EAGERNESS, _ORDINARY_RESPONSE = 1.1, 0.9, 0.4
+_RATE, _SLOW_RATE = 0.045, 0.015
+_CAUTION, _EAGERNESS, _ORDINARY_RESPONSE = 1.1, 0.92, 0.4
 
 # Shares of the usual response.
 _LOST = 0.28  # a match between this and CREDIBLE is followed, but not reported as found
 CREDIBLE = 0.4
 _BACK = 0.5  # higher, so that the verdict does not flicker
-_DOUBT, _SHAPE_DOUBT = 0.56, 0.3
+_DOUBT, _SHAPE_DOUBT = 0.57, 0.32
 SURE = 0.75
-_RECOGNIZED = 0.6
-_SHAPE_RECOGNIZED = 0.5  # colour alone is too common to go by
+_RECOGNIZED = 0.58
+_SHAPE_RECOGNIZED = 0.47  # colour alone is too common to go by
 _WELL_KNOWN, _WELL_KNOWN_RESPONSE = 0.85, 0.25  # the second is absolute
 _GLIMPSE = 0.8  # of what recognition takes, for a place to earn a second look
 
 BRIEF_FRAMES = 10  # after a longer absence, the subject must be recognized wherever it turns up
-_MARGIN = 1.6  # how much more familiar another place must be than the one in hand
+_MARGIN = 1.7  # how much more familiar another place must be than the one in hand
 _IMPOSTOR_MARGIN, _IMPOSTOR_FADE = 1.15, 0.97
 _HIGHEST_BAR = 0.88  # of the usual familiarity; the subject itself must be able to pass
 

@@ -10,8 +10,8 @@ from pantrack.algorithms.trackers.fusion.search import ANYWHERE, Tiles
 
 _EARLY_FRAMES = 20  # the first filter's mean response over these is its usual one
 _LEAST_USUAL = 0.25  # background reaches half of this by chance
-_ESTRANGED, _RECALLED = 0.28, 0.5  # shares of that
-_BETTER = 2.5  # times its response to what is being followed
+_ESTRANGED, _RECALLED = 0.18, 0.47  # shares of that
+_BETTER = 2.9  # times its response to what is being followed
 _INTERVAL = 4  # frames between probes
 
 

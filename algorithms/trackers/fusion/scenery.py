@@ -16,7 +16,7 @@ from pantrack.algorithms.trackers.fusion.pose import Pose
 _SNAPSHOTS = 4
 _SIDE = 64  # of a snapshot, in its own pixels
 _COARSENESS = 2.5  # samples to each of those
-_SAME_SCENE = 0.77  # correlation coefficient
+_SAME_SCENE = 0.76  # correlation coefficient
 _CLOSER = 0.25  # than to the subject of the time
 _SAME_AREA = 2.0  # a snapshot of a subject of quite another size says nothing
 _FLAT = 1.5  # grey levels; correlation says nothing of a plainer patch

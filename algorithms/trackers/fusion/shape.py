@@ -11,19 +11,21 @@ from pantrack.algorithms.trackers.fusion.memory import Memory
 from pantrack.algorithms.trackers.fusion.pose import Pose
 
 # The share of a Newton step that is taken.
-_SCALE_GAIN, _ASPECT_GAIN, _TURN_GAIN = 0.73, 0.36, 0.63
+_SCALE_GAIN, _ASPECT_GAIN, _TURN_GAIN = 0.71, 0.34, 0.53
 _LARGEST_STEPS = np.array([0.05, 0.03, 0.15])
 # Aspect and turn would wander on a subject that deforms, so each frame draws them back a little.
-_ASPECT_PULL, _TURN_PULL = 0.048, 0.025
+_ASPECT_PULL, _TURN_PULL = 0.048, 0.024
 _SCALE_PULL = 0.2  # and so for scale, while the response is weak
+_KNOWN_PULL = 0.005  # and a very little always, or a box that shrinks on to a part would stay there
 _LEAST_CURVATURE = 0.1
 CLEAR_RESPONSE = 0.18  # the slope of a weaker one is mostly noise
 
 
-def reshaped(match: Match, memory: Memory, proportions: Pose, clear: Pose) -> Pose:
+def reshaped(match: Match, memory: Memory, proportions: Pose, clear: Pose, known_size: Floats) -> Pose:
     """A step up the filters' response, in stretch and turn.
 
     The aspect is drawn towards that of `proportions`; `clear` is where the response was last strong.
+    `known_size` is the last size that was measured against the first picture.
     """
     appearance, presence = memory.appearance, memory.presence
     clarity = min(max(match.recent, 0) / CLEAR_RESPONSE, 1)
@@ -49,6 +51,7 @@ def reshaped(match: Match, memory: Memory, proportions: Pose, clear: Pose) -> Po
     )
     scale, aspect, turn = np.minimum(np.maximum(steps / curvature, -_LARGEST_STEPS), _LARGEST_STEPS)
     scale += _SCALE_PULL * (1 - clarity) * math.log(clear.step.prod() / pose.step.prod()) / 2
+    scale += _KNOWN_PULL * math.log(known_size.prod() / pose.size.prod()) / 2
     aspect += _ASPECT_PULL * math.log(squash * proportions.step[0] / proportions.step[1]) / 2
     turn -= _TURN_PULL * math.sin(pose.angle_rad)
     return pose.deformed(np.array([scale + aspect, scale - aspect, turn]))

@@ -27,7 +27,7 @@ _WHOLE = 0.9  # of its box in the frame; any less, and the repeated border misle
 _NEARBY = nearness(SUBJECT_SAMPLES / 2)
 _EXACTLY = nearness(SUBJECT_SAMPLES / 10)
 # Sizes drift between the times that the anchor measures them, so this share of a change is not believed.
-_SKEPTICISM = 0.17
+_SKEPTICISM = 0.16
 
 
 class FusionTracker(Tracker):
@@ -92,7 +92,9 @@ class FusionTracker(Tracker):
         if seen:
             if not advice:
                 pose = aligned or (
-                    reshaped(match, memory, self._proportions, self._clear) if whole else match.pose
+                    reshaped(match, memory, self._proportions, self._clear, self._known_size)
+                    if whole
+                    else match.pose
                 )
             self._course.saw(self._pose, pose)
             self._lesson = partial(self._learn, frame, memory, match, pose, whole)
