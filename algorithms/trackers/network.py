@@ -5,6 +5,7 @@ to look and rounds its boxes to whole pixels, so the live loop could not steer i
 """
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.features.fourier import hann_window
 from pantrack.algorithms.features.patch import sample_patch
 from pantrack.algorithms.images import Image
+from pantrack.algorithms.kalman import Floats
 from pantrack.errors import UserError
 
 _TEMPLATE, _SEARCH = 127, 255  # samples a side
@@ -23,6 +25,7 @@ _NEARNESS = hann_window((_GRID - 1, _GRID - 1))
 _NEARNESS = np.pad(_NEARNESS, ((1, 0), (1, 0))).ravel()
 _NEARNESS_SHARE = 0.455
 _RESHAPING_COST = 0.15
+_MERIT_SPREAD = 0.025
 
 
 class SiameseNetwork:
@@ -37,8 +40,13 @@ class SiameseNetwork:
                 f"{files[0]} and {files[1]} are not NanoTrack v2's backbone and head: download them again"
             ) from error
 
-    def locate(self, frame: Image, near: Box) -> tuple[Box, float]:
-        """The likeliest box of about the place and shape of `near`, and the network's belief in it."""
+    def locate(
+        self, frame: Image, near: Box, favor: Callable[[Floats], Floats] | None = None
+    ) -> tuple[Box, float]:
+        """The likeliest box of about the place and shape of `near`, and the network's belief in it.
+
+        `favor` is given the centres of all the boxes considered, and adds to the merit of each.
+        """
         self._head.setInput(_embed(self._backbone, frame, near, _SEARCH), "input2")
         logits, reaches = (
             np.reshape(out, (-1, _GRID**2)) for out in self._head.forward(["output1", "output2"])
@@ -49,9 +57,16 @@ class SiameseNetwork:
         growth = np.sqrt((3 * w + h) * (3 * h + w)) / 2 / (step * _TEMPLATE)
         change = np.exp(abs(np.log(growth)) + abs(np.log(w / h * near.h / near.w)))
         plausible = belief * np.exp((1 - change) * _RESHAPING_COST)
-        best = np.argmax(plausible + _NEARNESS_SHARE * (_NEARNESS - plausible))
-        x, y = near.center + (_POINTS[:, best] + (reaches[2:, best] - reaches[:2, best]) / 2) * step
-        return Box.around((x, y), (w[best], h[best])), float(belief[best])
+        centers = near.center + (_POINTS + (reaches[2:] - reaches[:2]) / 2).T * step
+        merit = plausible + _NEARNESS_SHARE * (_NEARNESS - plausible)
+        if favor:
+            merit += favor(centers) * belief
+        best = merit.argmax()
+        # Its neighbours on the grid saw the same thing, and their mean is steadier than any one.
+        neighbors = abs(_POINTS.T - _POINTS[:, best]).max(1) <= _STRIDE
+        weights = np.exp((merit - merit[best]) / _MERIT_SPREAD) * neighbors
+        x, y, width, height = np.average(np.c_[centers, w, h], 0, weights)
+        return Box.around((x, y), (width, height)), float(belief[best])
 
 
 def _context_px(w: float, h: float) -> float:

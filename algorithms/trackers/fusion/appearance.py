@@ -65,10 +65,18 @@ class Match:
     lasting: float
     original: float
     color: float
+    strengths: Planes  # over the whole view, as a response map
 
     @property
     def strength(self) -> float:
         return self.recent + LASTING_SHARE * (self.lasting - self.recent) + self.color
+
+    def strength_at(self, centers: Floats) -> Floats:
+        """Of other places in the view, given as rows of (x, y) in the frame."""
+        index = (
+            np.rint(self.view.pose.offset_to(centers) * (MAP / WINDOW) + CELLS).clip(0, MAP - 1).astype(int)
+        )
+        return np.asarray(self.strengths[index[..., 1], index[..., 0]], float)
 
     @property
     def cut_off(self) -> bool:
@@ -139,7 +147,8 @@ class Appearance:
 
     def _best(self, view: View, prior: Planes, matched: Spectrum, color_weight: float) -> Match:
         color = self._colors.contrast(view.likelihood)
-        x, y, _ = circular_peak((response_map(view.spectrum, matched) + color_weight * color) * prior)
+        strengths = response_map(view.spectrum, matched) + color_weight * color
+        x, y, _ = circular_peak(strengths * prior)
         offset = (np.array([x, y]) % MAP - CELLS) * (WINDOW / MAP)
         spectrum = shifted(view.spectrum, offset)
         features = self.recent.under_taps(spectrum)
@@ -156,6 +165,7 @@ class Appearance:
             lasting,
             original,
             _COLOR_WEIGHT * color.item(round(y), round(x)),
+            strengths,
         )
 
     def learn(self, match: Match, center: Floats, *, pace: float, for_long: bool) -> None:

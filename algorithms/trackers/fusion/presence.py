@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.fusion.appearance import Match
 
 _UNSEEN_SHARE = 0.8  # a new frame matches less well than the one learnt from
@@ -36,6 +39,9 @@ class Presence:
     def confidence(self, match: Match) -> float:
         """1 on an ordinary frame, and near 0 on background."""
         return min(max(match.strength / self._strength, 0.0), 1.0)
+
+    def confidence_at(self, match: Match, centers: Floats) -> Floats:
+        return np.clip(match.strength_at(centers) / self._strength, 0, 1)
 
     def pace(self, match: Match) -> float:
         """How fast to learn from a match: slowly if it is doubtful, and fast if the filters are behind."""

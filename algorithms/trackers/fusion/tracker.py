@@ -32,7 +32,7 @@ _SKEPTICISM = 0.16
 
 class FusionTracker(Tracker):
     _predicts_for_itself = True
-    _network_interval = 3  # frames
+    _network_interval = 2  # frames
 
     def _start(self, frame: Image, box: Box) -> None:
         files = self.assets.network_files
@@ -74,10 +74,11 @@ class FusionTracker(Tracker):
             memory.appearance.forget()
             match = memory.match(frame, recalled.pose, _EXACTLY)
         aligned = self._anchor.align(frame, match.pose) if seen else None
-        advice = None
-        if self._adviser and not aligned:
-            start, confidence = (match.pose, memory.presence.confidence(match)) if seen else (pose, 0.0)
-            advice = self._adviser.consult(frame, start, expected, confidence)
+        # At the frame's edge the network would hold the box back while the subject leaves.
+        adviser = (
+            self._adviser if self._adviser and not aligned and _is_whole(match.pose.box, frame) else None
+        )
+        advice = adviser.consult(frame, match, memory.presence, expected, seen=seen) if adviser else None
         if advice:
             pose = advice.pose
             if advice.elsewhere or not seen:
@@ -86,7 +87,7 @@ class FusionTracker(Tracker):
                     frame, pose
                 )
         box = match.pose.box
-        whole = box.overlap(Box(0, 0, *frame.shape[1::-1])).area > _WHOLE * min(box.area, frame.size / 6)
+        whole = _is_whole(box, frame)
         seen = seen and in_view(box, frame) and (whole or self._frames_lost <= BRIEF_FRAMES)
         confidence = memory.presence.confidence(match)
         if seen:
@@ -105,7 +106,7 @@ class FusionTracker(Tracker):
         self._known_size = pose.size if aligned else self._known_size * hint.scale_change
         box = pose.deformed(np.array([*_SKEPTICISM * np.log(self._known_size / pose.size), 0])).box
         score = confidence if seen else confidence * CREDIBLE
-        return TrackResult(box, score, score > CREDIBLE)
+        return TrackResult(adviser.amended(box) if adviser else box, score, score > CREDIBLE)
 
     def _find(self, frame: Image, memory: Memory, expected: Expectation) -> tuple[Match, bool]:
         """The best match, and whether it is the subject."""
@@ -151,3 +152,8 @@ class FusionTracker(Tracker):
             self._survey.survey(frame, memory, pose)
         elif turn == 1 and confidence > SURE and whole and self._pose.outgrown:
             self._study(frame, self._pose.box)
+
+
+def _is_whole(box: Box, frame: Image) -> bool:
+    height, width = frame.shape[:2]
+    return box.overlap(Box(0, 0, width, height)).area > _WHOLE * min(box.area, width * height / 2)
