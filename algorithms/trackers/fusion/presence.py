@@ -13,9 +13,8 @@ _RATE, _SLOW_RATE = 0.045, 0.015
 _CAUTION, _EAGERNESS, _ORDINARY_RESPONSE = 1.1, 0.92, 0.4
 
 # Shares of the usual response.
-_LOST = 0.28  # a match between this and CREDIBLE is followed, but not reported as found
-CREDIBLE = 0.4
-_BACK = 0.5  # higher, so that the verdict does not flicker
+CREDIBLE = 0.4  # a weaker match is not even followed, or what hides the subject would be learnt
+_BACK, _SHAPE_BACK = 0.5, 0.55  # higher, so that the verdict does not flicker
 _DOUBT, _SHAPE_DOUBT = 0.57, 0.32
 SURE = 0.75
 _RECOGNIZED = 0.58
@@ -57,7 +56,9 @@ class Presence:
     def believes(self, match: Match, frames_lost: int) -> bool:
         if frames_lost > BRIEF_FRAMES:
             return self._recognizes(match, 0.9)
-        return self.confidence(match) > (_BACK if frames_lost else _LOST)
+        if frames_lost:
+            return self.confidence(match) > _BACK and match.lasting > _SHAPE_BACK * self._lasting
+        return self.confidence(match) > CREDIBLE
 
     def doubts(self, match: Match) -> bool:
         weakest = min(self.confidence(match), match.familiarity / self._familiarity)
