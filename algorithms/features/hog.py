@@ -11,15 +11,15 @@ from pantrack.algorithms.images import Image
 
 _DIRECTIONS = 18  # around the full circle; opposite ones add up to 9 orientations
 _CLIP = 0.2
+_FLOOR = 0.1  # grey levels; fainter gradients are not amplified to full contrast
 _TEXTURE_GAINS = np.full(9, 2 / math.sqrt(_DIRECTIONS), np.float32)
 
 
-def fhog(patch: Image, cell_px: int = 4, *, floor: float = 0.1) -> NDArray[np.float32]:
+def fhog(patch: Image, cell_px: int = 4) -> NDArray[np.float32]:
     """Features of a grey or BGR patch whose sides are multiples of `cell_px`, as (channel, row, column).
 
     The 31 channels are 18 directions, 9 orientations and 4 measures of texture. A BGR patch uses each
-    pixel's strongest channel; a grey one is cheaper. Gradients of about `floor` grey levels and under
-    are not amplified to full contrast.
+    pixel's strongest channel; a grey one is cheaper.
     """
     rows, columns = len(patch) // cell_px, patch.shape[1] // cell_px
     votes = np.empty((27, rows, columns), np.float32)
@@ -27,7 +27,7 @@ def fhog(patch: Image, cell_px: int = 4, *, floor: float = 0.1) -> NDArray[np.fl
     np.add(votes[:9], votes[9:18], out=votes[18:])
     features = np.zeros((31, rows * columns), np.float32)
     clipped = np.empty_like(features[:27])
-    for block, gain in enumerate(_block_gains(votes[18:], floor * cell_px**2)):
+    for block, gain in enumerate(_block_gains(votes[18:], _FLOOR * cell_px**2)):
         np.multiply(votes.reshape(27, -1), gain.ravel(), out=clipped)
         cv2.threshold(clipped, _CLIP / 2, 0, cv2.THRESH_TRUNC, dst=clipped)
         features[:27] += clipped

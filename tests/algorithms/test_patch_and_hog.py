@@ -75,10 +75,5 @@ def test_fhog_agrees_with_its_definition(shape):
     assert np.median(error) < 1e-4
 
 
-def test_the_floor_keeps_faint_noise_faint():
-    faint = 100 + noise(32, 32) // 128
-    assert fhog(faint, floor=5).mean() < 0.3 * fhog(faint).mean()
-
-
 def test_a_flat_patch_has_no_features():
     assert not fhog(np.full((8, 8, 3), 90, np.uint8)).any()
