@@ -110,6 +110,15 @@ async def test_frozen_for_good(bus_dir, name):
         assert await resumes(rig) < RESUME_S
 
 
+@pytest.fixture
+def hangups_heard():
+    """Under nohup, the system would inherit the order to ignore them."""
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, before)
+
+
+@pytest.mark.usefixtures("hangups_heard")
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 @in_loop
 async def test_the_supervisor_is_ended(bus_dir, number):
