@@ -34,7 +34,7 @@ class SiameseNetwork:
             # The backbone is read twice because a change of input size makes OpenCV plan it afresh.
             self._backbone, self._head, first = (cv2.dnn.readNet(name) for name in (*files, files[0]))
             self._head.setInput(_embed(first, frame, box, _TEMPLATE), "input1")
-            self.locate(frame, box)
+            self.first_box, _ = self.locate(frame, box)  # as the network would have drawn it
         except cv2.error as error:
             raise UserError(
                 f"{files[0]} and {files[1]} are not NanoTrack v2's backbone and head: download them again"

@@ -42,8 +42,7 @@ class Adviser:
         self._network = SiameseNetwork(files, frame, box)
         self._interval = self._wait = interval
         self._dissenting = False
-        drawn, _ = self._network.locate(frame, box)
-        self._stretch = np.divide(box.size, drawn.size).clip(0.6, 1.6) ** _FIRST_MISFIT
+        self._stretch = np.divide(box.size, self._network.first_box.size).clip(0.6, 1.6) ** _FIRST_MISFIT
         self._left: Floats = np.zeros(4)  # shifts in box sizes, and logarithms of stretches
 
     def consult(

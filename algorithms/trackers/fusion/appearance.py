@@ -12,7 +12,7 @@ from pantrack.algorithms.features.patch import as_bgr, as_grey
 from pantrack.algorithms.images import Image
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.trackers.fusion.cells import CELL, CHANNELS, cell_features, halved
-from pantrack.algorithms.trackers.fusion.colors import ColorModel, color_bins
+from pantrack.algorithms.trackers.fusion.colors import ColorModel, ycrcb_bins
 from pantrack.algorithms.trackers.fusion.filter import ConfinedFilter
 from pantrack.algorithms.trackers.fusion.pose import Pose
 from pantrack.algorithms.trackers.fusion.window import (
@@ -102,7 +102,7 @@ class Appearance:
 
     def __init__(self, frame: Image, pose: Pose, *, grey: bool) -> None:
         self._grey = grey
-        bins = color_bins(_coarse_colors(self._patch(frame, pose)))
+        bins = ycrcb_bins(_coarse_colors(self._patch(frame, pose)))
         self._colors = ColorModel(bins, np.full(2, MAP / 2), pose.extent / 2)
         self._original_colors = copy.deepcopy(self._colors)
         self.recent = recent = ConfinedFilter(CELLS, CHANNELS, pose.extent / CELL)
@@ -203,7 +203,7 @@ class Appearance:
 
     def _describe(self, patch: Image, pose: Pose) -> View:
         colors = _coarse_colors(patch)
-        bins = color_bins(colors)
+        bins = ycrcb_bins(colors)
         likelihood = self._colors.likelihood(bins)
         spectrum = transformed(cell_features(as_grey(patch), colors, likelihood))
         return View(pose, patch, bins, likelihood, spectrum)

@@ -23,6 +23,7 @@ _COSINES = 1 + 2 * np.arange(len(_HARMONICS))  # their channels; each one's sine
 
 # Magnitude, the harmonics, Y, Cr, Cb and likelihood. One with a higher gain is cheaper to lean on.
 _GAINS = np.r_[1.3, np.repeat([0.54, 0.53, 0.42], 2), 0.77 / 128, 0.63 / 40, 0.63 / 40, 0.52]
+_PLANE_GAINS = _GAINS.astype(np.float32)[:, None, None]
 
 _KNEE = 45.0  # grey levels; a steeper gradient counts for little more
 _POOLING_CELLS = 0.53  # the standard deviation of a cell's reach
@@ -45,7 +46,7 @@ def cell_features(grey: Image, colors: Image, likelihood: Planes) -> Planes:
     features[:_GRADIENT_CHANNELS] = _gradient_harmonics(grey)
     features[_GRADIENT_CHANNELS:-1] = halved(colors).transpose(2, 0, 1)
     features[-1] = halved(likelihood)
-    features *= _GAINS.astype(np.float32)[:, None, None]
+    features *= _PLANE_GAINS
     return features
 
 

@@ -31,7 +31,7 @@ _INNER_SIZE, _OUTER_SIZE, _OUTER_WEIGHT = 0.83, 1.7, 0.8
 _SOFTNESS = 0.3  # of a box's side, over which its edge fades
 
 
-def color_bins(ycrcb: NDArray[np.uint8]) -> ColorBins:
+def ycrcb_bins(ycrcb: NDArray[np.uint8]) -> ColorBins:
     return cast(ColorBins, cv2.transform(cv2.LUT(ycrcb, _bin_table()), _SUM))
 
 
