@@ -13,8 +13,8 @@ from pantrack.actors.console.sockets import conversation
 from pantrack.actors.messages import HeadStatus, Pose, Status
 from pantrack.actors.requests import Jog, Request, Stop
 from pantrack.actors.runtime.client import BusClient, NoAnswer
-from pantrack.actors.runtime.codec import parse
 from pantrack.actors.runtime.topics import REQUESTS
+from pantrack.actors.runtime.validation import parse
 from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.drivers.passwords import hide_passwords

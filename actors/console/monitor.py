@@ -13,8 +13,9 @@ from pantrack.actors.console.advice import advise
 from pantrack.actors.console.demand import OnDemand
 from pantrack.actors.messages import Detection, Estimate, HeadStatus, Health, Notice, Pose, Status, Written
 from pantrack.actors.runtime.client import BusClient
-from pantrack.actors.runtime.codec import Envelope, plain
+from pantrack.actors.runtime.codec import Envelope
 from pantrack.actors.runtime.settings import MEMBERS
+from pantrack.actors.runtime.validation import plain
 from pantrack.algorithms.control import SHOTS
 from pantrack.algorithms.trackers import TRACKERS
 from pantrack.drivers.passwords import hide_passwords

@@ -9,7 +9,7 @@ from pantrack.actors.console.feed import Feed
 from pantrack.actors.console.monitor import STALE_S, Monitor
 from pantrack.actors.console.sockets import conversation
 from pantrack.actors.messages import Status
-from pantrack.actors.runtime.codec import plain
+from pantrack.actors.runtime.validation import plain
 
 _UNSENT_BYTES = 16 * 1024  # less than one frame
 # Linux's number. Portable Pythons, like the one installed on a Jetson, may be built without the name.

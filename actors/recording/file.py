@@ -18,8 +18,9 @@ from zstandard import ZstdError
 
 from pantrack.actors.messages import Frame
 from pantrack.actors.recording.schemas import Schema, schema_of, table
-from pantrack.actors.runtime.codec import Envelope, Step, parse, plain
+from pantrack.actors.runtime.codec import Envelope, Step
 from pantrack.actors.runtime.topics import TOPICS, Snapshot
+from pantrack.actors.runtime.validation import parse, plain
 from pantrack.errors import UserError
 
 FORMAT_VERSION = 1

@@ -7,8 +7,8 @@ from typing import Any
 from pantrack.actors.recording.feed import Entry
 from pantrack.actors.recording.file import RecordingWriter
 from pantrack.actors.recording.settings import RecordSettings
-from pantrack.actors.recording.tape import write_entries
 from pantrack.actors.runtime.live import SNAPSHOT_S
+from pantrack.actors.runtime.topics import REPLAYED
 from pantrack.drivers.files import replacing
 
 
@@ -27,8 +27,12 @@ class Recent:
             self._room_bytes += self.entries.popleft().size_bytes
 
 
-def save_entries(entries: list[Entry], config: dict[str, Any], path: Path) -> None:
+def save_entries(entries: list[Entry], until_s: float, config: dict[str, Any], path: Path) -> None:
+    """Each actor's log ends at another time. Replayed actors stop at `until_s`, so none lacks an input."""
+    opened = sorted(filter(None, map(Entry.opened, entries)), key=lambda pair: pair[1])
     with replacing(path) as draft, draft.open("wb") as file:
         writer = RecordingWriter(file, config)
-        write_entries(writer, entries)
+        for envelope, time_s in opened:
+            if time_s <= until_s or envelope.sender not in REPLAYED:
+                writer.add(envelope, time_s)
         writer.finish()

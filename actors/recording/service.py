@@ -10,15 +10,17 @@ from typing import Any
 from pantrack.actors.controller.cycle import FOLLOWING, WITH_SUBJECT
 from pantrack.actors.messages import Mode, Status
 from pantrack.actors.recording.clips import film_visit
-from pantrack.actors.recording.feed import gather_messages, gather_pictures
+from pantrack.actors.recording.feed import gather_logs, gather_pictures
 from pantrack.actors.recording.recent import Recent, save_entries
 from pantrack.actors.recording.settings import RecordSettings
 from pantrack.actors.recording.shelf import Shelf
 from pantrack.actors.recording.tape import Tape
 from pantrack.actors.requests import SaveRecent
+from pantrack.actors.runtime.link import HEALTH_S
 from pantrack.actors.runtime.member import Member
 from pantrack.errors import UserError
 
+_LOGGED_S = HEALTH_S + 0.1  # by then every actor has sent its log
 _ANSWER_S = 1.0  # a slow board acknowledges a save before it has finished
 
 
@@ -42,7 +44,7 @@ class _Recorder:
         self._recent, self._shelf = Recent(settings), Shelf(settings)
         self._saving = asyncio.Lock()
         if settings.recent_s:
-            tasks.create_task(gather_messages(member, self._recent.take))
+            tasks.create_task(gather_logs(member, self._recent.take))
             if settings.recent_frames:
                 tasks.create_task(gather_pictures(member, self._recent.take))
 
@@ -87,10 +89,12 @@ class _Recorder:
             raise UserError(trouble)
 
     async def _save(self, kind: str) -> None:
-        entries = list(self._recent.entries)
+        asked_s = time.monotonic()
         async with self._saving:
+            await asyncio.sleep(asked_s + _LOGGED_S - time.monotonic())
+            entries = list(self._recent.entries)
             path = self._shelf.new_path(kind, ".mcap")
-            await asyncio.to_thread(save_entries, entries, self._config, path)
+            await asyncio.to_thread(save_entries, entries, asked_s, self._config, path)
             self._shelf.tidy(keep=path)
         self._member.say("info", f"Saved the last {self._settings.recent_s:g} s to {path}")
 

@@ -18,7 +18,7 @@ _SYNC_EVERY_S = 1.0
 _MAX_WAITING_BYTES = 64 * 1024 * 1024
 
 
-def write_entries(writer: RecordingWriter, entries: Iterable[Entry]) -> None:
+def _write_entries(writer: RecordingWriter, entries: Iterable[Entry]) -> None:
     for opened in filter(None, map(Entry.opened, entries)):
         writer.add(*opened)
 
@@ -54,7 +54,7 @@ class Tape:
             while running:
                 _, running = await asyncio.wait(running, timeout=_WRITE_EVERY_S)
                 entries, self._waiting, self._waiting_bytes = self._waiting, [], 0
-                await asyncio.to_thread(write_entries, writer, entries)
+                await asyncio.to_thread(_write_entries, writer, entries)
                 if time.monotonic() - synced_s > _SYNC_EVERY_S:
                     await asyncio.to_thread(writer.sync)
                     synced_s = time.monotonic()

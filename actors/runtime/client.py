@@ -11,13 +11,14 @@ import zmq
 
 from pantrack.actors.messages import Message
 from pantrack.actors.requests import JOG_HOLD_S, Jog, Request, Select, SetTracker
-from pantrack.actors.runtime.codec import MAX_BODY_BYTES, Envelope, plain, unpack_list
+from pantrack.actors.runtime.codec import MAX_BODY_BYTES, Envelope, unpack_list
 from pantrack.actors.runtime.directory import SERVICE_PATH, BusDirectory
 from pantrack.actors.runtime.hub import Hub, Listener
 from pantrack.actors.runtime.mailbox import Mailbox
 from pantrack.actors.runtime.settings import MEMBERS, BusSettings
 from pantrack.actors.runtime.sockets import Reader, Sockets
 from pantrack.actors.runtime.topics import TOPICS
+from pantrack.actors.runtime.validation import plain
 from pantrack.errors import UserError
 
 REQUEST_TIMEOUT_S = 2.0

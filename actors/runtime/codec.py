@@ -1,22 +1,20 @@
 """Messages as `[topic, msgpack body, raw buffers…]`, and back. Nothing that is decoded is trusted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from types import GenericAlias
 from typing import Any, NamedTuple
 
 import msgpack
 
 from pantrack.actors.messages import Frame, Message
+from pantrack.actors.runtime.bodies import MAX_ITEMS, pack, unpack
 from pantrack.actors.runtime.topics import TOPICS, Snapshot
-from pantrack.actors.runtime.validation import parse, plain
-
-__all__ = ["Envelope", "Stamp", "Step", "decode", "encode", "parse", "plain"]
 
 MAX_BODY_BYTES = 64 * 1024
 MAX_SNAPSHOT_BYTES = 1024 * 1024
 MAX_FRAME_BYTES = 64 * 1024 * 1024  # 4K in colour is 24 MB
-MAX_ITEMS = 1024  # in one list or table
 TICK = "tick"  # stands for a topic in a Step
 
 _NAMES = {kind: topic.name for kind, topic in TOPICS.items()}
@@ -44,7 +42,7 @@ class Stamp(NamedTuple):
     steps: tuple[Step, ...] = ()  # the last of them: those since its previous message, on any topic
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Envelope:
     message: Any  # of a kind that was subscribed to
     topic: str
@@ -54,7 +52,7 @@ class Envelope:
     sent_s: float
     step_count: int
     steps: tuple[Step, ...]
-    size_bytes: int
+    size_bytes: int = 0  # on the wire; 0 within one process
 
 
 @dataclass(frozen=True)
@@ -65,48 +63,59 @@ class _FrameBody:
     jpeg: bool
 
 
+_BODIES = {kind: GenericAlias(tuple, (Stamp, _FrameBody if kind is Frame else kind)) for kind in TOPICS}
+
+
 def wire_topic(kind: type, sender: str) -> str:
     return f"{_NAMES[kind]}/{sender}"
 
 
 def encode(message: Message, sender: str, stamp: Stamp, jpeg: bytes | None = None) -> list[Any]:
     """A frame's pixels are not copied, so they must never change. `jpeg` is sent in their place."""
-    buffers: list[Any] = []
-    if isinstance(message, Frame):
-        image = message.image
-        data = plain(_FrameBody(message.frame_id, message.capture_s, image.shape, jpeg is not None))
-        buffers = [jpeg or image.ravel().data]
-    else:
-        data = plain(message)
-    return [wire_topic(type(message), sender).encode(), msgpack.packb([stamp, data]), *buffers]
+    topic = wire_topic(type(message), sender).encode()
+    if not isinstance(message, Frame):
+        return [topic, pack((stamp, message))]
+    body = _FrameBody(message.frame_id, message.capture_s, message.image.shape, jpeg is not None)
+    return [topic, pack((stamp, body)), jpeg or message.image.ravel().data]
 
 
-def decode(parts: Sequence[Any], own_stamp: Stamp | None = None) -> Envelope:
-    """Raises ValueError for anything malformed, mistyped, not finite or too large.
-
-    A stamp that this process has just made needs no reading.
-    """
+def decode(parts: Sequence[Any]) -> Envelope:
+    """Raises ValueError for anything malformed, mistyped, not finite or too large."""
     topic, body, *buffers = parts
     topic = bytes(topic)
     if topic not in _WIRE_TOPICS:
         raise ValueError("unknown topic")
     kind, sender = _WIRE_TOPICS[topic]
-    stamp, data = unpack_list(body, 2, MAX_SNAPSHOT_BYTES if kind is Snapshot else MAX_BODY_BYTES)
     if len(buffers) != (kind is Frame):
         raise ValueError("wrong number of parts")
-    message = _frame(parse(_FrameBody, data), buffers[0]) if kind is Frame else parse(kind, data)
-    return Envelope(
-        message, topic.decode(), sender, *(own_stamp or parse(Stamp, stamp)), sum(map(len, parts))
-    )
+    _limit_size(body, MAX_SNAPSHOT_BYTES if kind is Snapshot else MAX_BODY_BYTES)
+    stamp, fields = unpack(_BODIES[kind], body)
+    message = _frame(fields, buffers[0]) if kind is Frame else fields
+    return Envelope(message, topic.decode(), sender, *Stamp._make(stamp), sum(map(len, parts)))
 
 
-def unpack_list(body: Any, length: int, max_bytes: int = MAX_BODY_BYTES) -> list[Any]:
-    if len(body) > max_bytes:
-        raise ValueError(f"larger than {max_bytes} bytes")
+def encode_log(messages: Iterable[tuple[Message, Stamp]], sender: str) -> bytes:
+    return pack([encode(message, sender, stamp) for message, stamp in messages])
+
+
+def split_log(log: Any) -> Sequence[tuple[bytes, bytes]]:
+    """Each message's parts, for `decode`. Raises ValueError if it is no log."""
+    messages: Sequence[tuple[bytes, bytes]] = unpack(tuple[tuple[bytes, bytes], ...], log)
+    return messages
+
+
+def unpack_list(body: Any, length: int) -> list[Any]:
+    """A request or its reply, as plain data."""
+    _limit_size(body, MAX_BODY_BYTES)
     items = msgpack.unpackb(body, max_array_len=MAX_ITEMS, max_map_len=MAX_ITEMS, max_ext_len=0)
     if type(items) is not list or len(items) != length:
         raise ValueError(f"not a list of {length}")
     return items
+
+
+def _limit_size(body: Any, max_bytes: int) -> None:
+    if len(body) > max_bytes:
+        raise ValueError(f"larger than {max_bytes} bytes")
 
 
 def _frame(body: _FrameBody, buffer: Any) -> Frame:

@@ -8,12 +8,11 @@ from typing import Any
 
 import zmq
 
-from pantrack.actors.messages import Frame
+from pantrack.actors.messages import Frame, Message
 from pantrack.actors.runtime.codec import Envelope, Stamp, decode, wire_topic
 from pantrack.actors.runtime.sockets import FRAME_QUEUE, QUEUE, Channel, Reader, Sockets
 from pantrack.actors.runtime.topics import TOPICS
-
-_FRAMES = wire_topic(Frame, "camera")
+from pantrack.actors.runtime.turns import Turns
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +24,7 @@ class Listener:
 class Hub:
     def __init__(self, sockets: Sockets) -> None:
         self.sockets = sockets
+        self.turns = Turns()
         self._listeners: dict[bytes, tuple[Listener, ...]] = defaultdict(tuple)
         self._readers: dict[tuple[Channel, bool], Reader] = {}
         self._routes: dict[tuple[str, Channel], Reader] = {}
@@ -48,11 +48,10 @@ class Hub:
                 if reader and not reader.socket.closed:
                     reader.set(zmq.UNSUBSCRIBE, topic)
 
-    def deliver(self, parts: Sequence[Any], own_stamp: Stamp | None = None) -> None:
-        """A message from this process is checked like any other, so placement changes no behaviour."""
+    def deliver(self, parts: Sequence[Any]) -> None:
         if listeners := self._listeners.get(bytes(parts[0])):
             try:
-                envelope = decode(parts, own_stamp)
+                envelope = decode(parts)
             except ValueError:
                 for listener in listeners:
                     listener.reject()
@@ -60,12 +59,13 @@ class Hub:
                 for listener in listeners:
                     listener.take(envelope)
 
-    def share(self, frame: Frame, stamp: Stamp) -> None:
-        """Hand this process's own picture over as it is."""
-        frame.image.flags.writeable = False
-        envelope = Envelope(frame, _FRAMES, "camera", *stamp, frame.image.nbytes)
-        for listener in self._listeners.get(_FRAMES.encode(), ()):
-            listener.take(envelope)
+    def share(self, message: Message, sender: str, stamp: Stamp) -> None:
+        """Hand one of this process's own messages over as it is, as the virtual runner does."""
+        topic = wire_topic(type(message), sender)
+        if listeners := self._listeners.get(topic.encode()):
+            envelope = Envelope(message, topic, sender, *stamp)
+            for listener in listeners:
+                listener.take(envelope)
 
     def close(self) -> None:
         for reader in self._readers.values():

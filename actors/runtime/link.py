@@ -11,7 +11,8 @@ from pantrack.actors.messages import Notice
 from pantrack.actors.runtime.validation import parse, plain
 
 GO = b"go\n"
-BEAT_S = 0.1
+BEAT_S = 0.1  # of the head's process
+HEALTH_S = 0.5  # of the others, and of every actor's heartbeat on the bus
 
 
 @dataclass(frozen=True)

@@ -15,16 +15,17 @@ import zmq
 from pantrack.actors.messages import Frame, Health, Message, Notice
 from pantrack.actors.requests import Request
 from pantrack.actors.runtime.client import CLOCK, BusClient
-from pantrack.actors.runtime.codec import Stamp, Step, encode, parse, unpack_list, wire_topic
+from pantrack.actors.runtime.codec import Stamp, Step, unpack_list, wire_topic
 from pantrack.actors.runtime.frames import FrameSender
 from pantrack.actors.runtime.hub import Hub
 from pantrack.actors.runtime.link import Ready, Report, Said
-from pantrack.actors.runtime.sockets import Reader, Socket
+from pantrack.actors.runtime.sender import Sender
+from pantrack.actors.runtime.sockets import Reader
 from pantrack.actors.runtime.topics import REQUESTS
+from pantrack.actors.runtime.validation import parse
 from pantrack.errors import UserError
 
 MAX_STEPS = 200  # that may wait for a message to carry them; a heartbeat does then
-_MORE = int(zmq.SNDMORE)
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,9 @@ class Member(BusClient):
         self._answering: set[asyncio.Task[None]] = set()
         self._held = ExitStack()
 
-        self._out = self._bound(zmq.PUB, "out")
-        self._asks = self._held.enter_context(closing(Reader(self._bound(zmq.ROUTER, "ask"), self._take)))
+        self._sender = self._held.enter_context(closing(Sender(name, self.sockets)))
+        asks = Reader(self.sockets.serve(zmq.ROUTER, name, "ask"), self._take)
+        self._asks = self._held.enter_context(closing(asks))
         if name == "camera":
             self._frames = self._held.enter_context(closing(FrameSender(self.sockets)))
 
@@ -65,14 +67,12 @@ class Member(BusClient):
         self._sent[kind] += 1
         stamp = Stamp(self.run, self._sent[kind], time.monotonic(), self._step_count, tuple(self._steps))
         self._steps.clear()
+        self.hub.share(message, self.name, stamp)
         if isinstance(message, Frame):
-            self.hub.share(message, stamp)  # a detector in this process has its turn before the viewers
-            asyncio.get_running_loop().call_soon(self._frames.send, message, stamp)
+            message.image.flags.writeable = False
+            self._frames.send(message, stamp)
         else:
-            parts = encode(message, self.name, stamp)
-            self._out.send(parts[0], _MORE)
-            self._out.send(parts[1])
-            self.hub.deliver(parts, stamp)
+            self._sender.send(message, stamp)
         if isinstance(message, Notice):
             self.report(Said(message))  # a subscriber may not have joined yet; the terminal must hear
         return stamp
@@ -120,12 +120,6 @@ class Member(BusClient):
 
     def close(self) -> None:
         self._held.close()
-
-    def _bound(self, kind: int, channel: Literal["out", "ask"]) -> Socket:
-        socket = self.sockets.open(kind)
-        self.sockets.bind(socket, self.name, channel)
-        self.sockets.bind_network(socket, self.name, channel)
-        return socket
 
     def _take(self, parts: Sequence[bytes]) -> None:
         def reply(value: str | float | None) -> None:

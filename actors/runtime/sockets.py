@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from pantrack.actors.runtime.keys import Keys
 
-Channel = Literal["out", "ask", "frames"]
+Channel = Literal["out", "ask", "frames", "log"]
 Socket = zmq.Socket[bytes]
 
 QUEUE, FRAME_QUEUE = 1000, 4  # messages that a stalled peer can tie up, at each end
@@ -48,6 +48,13 @@ class Sockets:
         socket: Socket = self.context.socket(kind)
         for option, value in (_OPTIONS | {zmq.SNDHWM: queue, zmq.RCVHWM: queue}).items():
             socket.set(option, value)
+        return socket
+
+    def serve(self, kind: int, name: str, channel: Channel) -> Socket:
+        """A socket for this computer and any other alike."""
+        socket = self.open(kind)
+        self.bind(socket, name, channel)
+        self.bind_network(socket, name, channel)
         return socket
 
     def bind(self, socket: Socket, name: str, channel: Channel) -> None:
@@ -132,17 +139,20 @@ class Reader:
 
     # The descriptor signals only edges, and any other use of the socket can swallow one.
 
-    def send(self, parts: Sequence[Any]) -> None:
-        self.socket.send_multipart(parts, zmq.NOBLOCK)
-        self._loop.call_soon(self._drain)
+    def send(self, parts: Sequence[Any], copy: bool = True) -> None:
+        for part in parts[:-1]:
+            self.socket.send(part, _NOBLOCK | _MORE, copy)
+        self.socket.send(parts[-1], _NOBLOCK, copy)
+        if readable(self.socket):
+            self._loop.call_soon(self._drain)
 
     def set(self, option: int, value: bytes) -> None:
         self.socket.set(option, value)
         self._loop.call_soon(self._drain)
 
-    def close(self) -> None:
+    def close(self, linger_ms: int = 0) -> None:
         self._loop.remove_reader(self.socket.fileno())
-        self.socket.close()
+        self.socket.close(linger_ms)
 
     def _drain(self) -> None:
         socket = self.socket
@@ -151,6 +161,23 @@ class Reader:
                 return
             self._take([part.buffer for part in receive(socket)])
         self._loop.call_soon(self._drain)
+
+
+class Outlet(Reader):
+    """An XPUB socket. It knows what is subscribed to, so that nothing need be encoded for nobody."""
+
+    def __init__(self, socket: Socket) -> None:
+        super().__init__(socket, self._note)
+        self.prefixes: tuple[bytes, ...] = ()
+
+    def close(self, linger_ms: int = LINGER_MS) -> None:
+        super().close(linger_ms)
+        self.prefixes = ()
+
+    def _note(self, parts: Sequence[Any]) -> None:
+        news = bytes(parts[0])  # 1 for a prefix's first subscriber, 0 when its last has left
+        others = tuple(prefix for prefix in self.prefixes if prefix != news[1:])
+        self.prefixes = (*others, news[1:]) if news[:1] == b"\x01" else others
 
 
 def receive(socket: Socket) -> list[zmq.Frame]:
@@ -165,4 +192,5 @@ def readable(socket: Socket) -> bool:
     return bool(int(socket.get(_EVENTS)) & _POLLIN)
 
 
-_EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)  # pyzmq's enums are slow
+# pyzmq's enums are slow.
+_EVENTS, _POLLIN, _NOBLOCK, _MORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.NOBLOCK), int(zmq.SNDMORE)

@@ -1,4 +1,4 @@
-"""Plain data into dataclasses and back, strictly: for messages, JSON bodies and the config file."""
+"""Plain data into dataclasses and back, strictly: for requests, JSON bodies and the config file."""
 
 import dataclasses
 import itertools

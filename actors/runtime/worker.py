@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 from pantrack.actors.base import Actor, Device, DeviceStuck
 from pantrack.actors.events import Event
 from pantrack.actors.runtime.hub import Hub
-from pantrack.actors.runtime.link import BEAT_S, GO, Beat, Built, Failed, Report, write_report
+from pantrack.actors.runtime.link import BEAT_S, GO, HEALTH_S, Beat, Built, Failed, Report, write_report
 from pantrack.actors.runtime.live import LiveRunner
 from pantrack.actors.runtime.member import Member
 from pantrack.actors.runtime.settings import BusSettings
@@ -26,7 +26,6 @@ from pantrack.actors.runtime.sockets import Sockets
 from pantrack.drivers.passwords import hide_passwords
 from pantrack.errors import UserError
 
-HEALTH_S = 0.5
 STOP_S = 2.0  # for each actor to take its Shutdown, and each service to close its files
 ORPHAN_S = 5.0  # with no supervisor left to kill it, a process that will not stop ends itself
 SERVICE_NICENESS = 10  # a viewer must not slow the loop

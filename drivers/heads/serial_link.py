@@ -3,15 +3,16 @@
 import asyncio
 import contextlib
 import errno
+import os
 import termios
 from collections.abc import Callable, Iterator
 
 import serial
-from serial_asyncio import connection_for_serial
 
 from pantrack.drivers.heads.link import ASIDE_WAIT_S, Exchange, Link
 
 WRITE_ASIDE_TIMEOUT_S = 0.5
+_READ_BYTES = 256
 
 _FIXES = {
     errno.ENOENT: "there is no such port: plug the head in, or find its port with `pantrack doctor`",
@@ -21,47 +22,49 @@ _FIXES = {
 }
 
 
-class _Reader(asyncio.Protocol):
-    def __init__(self, received: Callable[[bytes], None]) -> None:
-        self._received = received
-        self.lost = asyncio.Event()
-
-    def data_received(self, data: bytes) -> None:
-        self._received(data)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.lost.set()
-
-
 class SerialLink(Link):
+    """pyserial opens the port and leaves it non-blocking. Each read or write is then one system call."""
+
     def __init__(self, port: str, baud: int) -> None:
         self.port, self.baud = port, baud
-        self._open: tuple[serial.Serial, _Reader] | None = None
+        self._open: tuple[int, asyncio.Event] | None = None  # the descriptor, and whether it has failed
 
     async def serve(self, opened: Callable[[], None], received: Callable[[bytes], None]) -> None:
-        port = await asyncio.to_thread(self._open_port, exclusive=True)  # opening can block for seconds
-        reader = _Reader(received)
-        transport, _ = await connection_for_serial(asyncio.get_running_loop(), lambda: reader, port)
-        self._open = port, reader
-        try:
-            opened()
-            await reader.lost.wait()
-        finally:
-            self._open = None
-            if not transport.is_closing():
-                transport.close()
+        loop, lost = asyncio.get_running_loop(), asyncio.Event()
+
+        def read() -> None:
+            try:
+                data = os.read(descriptor, _READ_BYTES)
+            except BlockingIOError:  # the supervisor, sending a stop of its own, has had the bytes
+                return
+            except OSError:
+                data = b""
+            if data:
+                received(data)
+            else:
+                lost.set()
+
+        with await asyncio.to_thread(self._open_port, exclusive=True) as port:  # it can block for seconds
+            descriptor = port.fileno()
+            self._open = descriptor, lost
+            loop.add_reader(descriptor, read)
+            try:
+                opened()
+                await lost.wait()
+            finally:
+                self._open = None
+                loop.remove_reader(descriptor)
         raise OSError("the port has gone: check the head's cable and power")
 
     def write(self, data: bytes) -> None:
         if self._open:
-            port, reader = self._open
+            descriptor, lost = self._open
             try:
-                # The transport would wait for a later turn of the loop, which a last stop never gets.
-                whole = port.write(data) == len(data)
+                whole = os.write(descriptor, data) == len(data)
             except OSError:
                 whole = False
             if not whole:
-                reader.lost.set()
+                lost.set()
 
     @contextlib.contextmanager
     def aside(self) -> Iterator[Exchange]:

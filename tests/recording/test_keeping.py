@@ -2,7 +2,9 @@
 
 import asyncio
 import io
+import itertools
 import os
+import time
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from pantrack.actors.recording.service import serve
 from pantrack.actors.recording.settings import RecordSettings
 from pantrack.actors.recording.shelf import Shelf
 from pantrack.actors.recording.traffic import WHOLE, Traffic
+from pantrack.actors.requests import SaveRecent
 from pantrack.actors.runtime.codec import Stamp, decode, encode
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.drivers.files import DRAFT_PREFIX, replacing
@@ -95,9 +98,39 @@ async def test_losing_the_subject_saves_the_ring_but_not_again_at_once(tmp_path)
     assert [path.name[:5] for path in tmp_path.iterdir()] == ["lost-"]
 
 
+@pytest.mark.usefixtures("bus_dir")
+@in_loop
+async def test_a_save_waits_for_the_logs_and_holds_no_step_whose_inputs_may_be_missing(tmp_path):
+    async def keep_commanding():
+        for index in itertools.count():
+            controller.publish(Command(index, index))
+            await asyncio.sleep(0.01)
+
+    with joined("controller", "recorder") as (controller, recorder):
+        serving = asyncio.create_task(serve(RecordSettings(folder=str(tmp_path)), {}, recorder))
+        commanding = asyncio.create_task(keep_commanding())
+        await until(lambda: recorder.reports)
+        last = controller.publish(status("idle"))
+        saving = asyncio.create_task(recorder.request(SaveRecent(), 20))
+        await asyncio.sleep(0.3)
+        controller.beat()
+        beat_s = time.monotonic()
+        await saving
+        await until(lambda: list(tmp_path.glob("*.mcap")))
+        for task in (serving, commanding):
+            task.cancel()
+        await asyncio.wait([serving, commanding])
+    with next(tmp_path.glob("*.mcap")).open("rb") as file:
+        sent_s = [got.sent_s for _, got in RecordingReader(file, tmp_path) if got.sender == "controller"]
+    assert last.sent_s in sent_s
+    assert max(sent_s) < beat_s - 0.001
+
+
 def test_any_damaged_byte_gives_a_clear_error_or_only_true_messages(tmp_path):
     pose = Pose(1.0, (2.0, 3.0), (0.0, 0.0))
-    save_entries([Entry(1.0, encode(pose, "ptu", Stamp(1, 1, 1.0)))], {"version": 1}, tmp_path / "a.mcap")
+    save_entries(
+        [Entry(1.0, encode(pose, "ptu", Stamp(1, 1, 1.0)))], 2.0, {"version": 1}, tmp_path / "a.mcap"
+    )
     data, refused = (tmp_path / "a.mcap").read_bytes(), 0
     for at in range(len(data)):
         try:

@@ -7,15 +7,18 @@ import os
 import stat
 import time
 
+import msgpack
 import numpy as np
 import pytest
 import zmq
 
 from pantrack.actors.messages import Command, Frame, HeadStatus, Notice, Pose, Written
+from pantrack.actors.recording.feed import gather_logs
 from pantrack.actors.requests import GoTo, Jog, Stop, Zoom
 from pantrack.actors.runtime import directory
 from pantrack.actors.runtime.client import BusClient, NoAnswer
 from pantrack.actors.runtime.directory import BusDirectory
+from pantrack.actors.runtime.sender import MAX_LOG
 from pantrack.actors.runtime.settings import BusSettings
 from pantrack.errors import UserError
 from support.bus import in_loop, joined, until, until_heard
@@ -133,6 +136,48 @@ async def test_subscriptions_outlive_a_restart_and_tell_it_from_the_first_run():
                         )
                     runs.add(ptu.run)
     assert len(runs) == 2
+
+
+@pytest.mark.parametrize("prefix", ["", "writ", "written/ptu"])
+@in_loop
+async def test_a_plain_zeromq_reader_may_subscribe_to_any_prefix(prefix):
+    async with client() as reader:
+        with joined("ptu") as (ptu,):
+            socket = reader.sockets.open(zmq.SUB)
+            socket.subscribe(prefix)
+            reader.sockets.connect(socket, "ptu", "out")
+            await until(lambda: ptu.publish(written(7)) and socket.poll(0))
+            topic, body = socket.recv_multipart()
+    assert topic == b"written/ptu"
+    assert msgpack.unpackb(body)[1] == {"frame_id": 7, "capture_s": 0.0, "written_s": 0.0}
+
+
+@in_loop
+async def test_one_reader_leaving_does_not_silence_a_topic_for_another():
+    staying, leaving = [], []
+    async with client() as one:
+        with joined("ptu") as (ptu,), one.listen([Written], staying.append):
+            async with client() as other:
+                with other.listen([Written, Pose], leaving.append):
+                    await until(lambda: ptu.publish(written(0)) and staying and leaving)
+            await asyncio.sleep(0.1)
+            ptu.publish(written(1))
+            await until(lambda: staying[-1].message == written(1))
+
+
+@in_loop
+async def test_the_log_has_every_message_in_order_and_is_sent_on_closing():
+    entries, sent = [], [written(index) for index in range(2 * MAX_LOG + 10)]
+    async with client() as reader:
+        gathering = asyncio.create_task(gather_logs(reader, entries.extend))
+        with joined("ptu") as (ptu,):
+            await until(lambda: ptu.beat() or entries)
+            for message in sent:
+                ptu.publish(message)
+        await until(lambda: entries[-1].opened()[0].message == sent[-1])
+        gathering.cancel()
+        await asyncio.wait([gathering])
+    assert [entry.opened()[0].message for entry in entries[-len(sent) :]] == sent
 
 
 @in_loop

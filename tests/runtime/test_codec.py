@@ -9,12 +9,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pantrack.actors import messages
-from pantrack.actors.messages import Command, Detection, Frame, Hint, Message, Notice
+from pantrack.actors.messages import (
+    Command,
+    Detection,
+    Estimate,
+    Flow,
+    Frame,
+    HeadStatus,
+    Hint,
+    Message,
+    Notice,
+    Pose,
+    Status,
+    Written,
+)
 from pantrack.actors.requests import GoTo, Jog, Pause, Select
-from pantrack.actors.runtime.codec import MAX_BODY_BYTES, Stamp, Step, decode, encode, parse, plain
+from pantrack.actors.runtime.codec import MAX_BODY_BYTES, Stamp, Step, decode, encode, split_log
 from pantrack.actors.runtime.topics import REQUESTS, TOPICS
+from pantrack.actors.runtime.validation import parse, plain
 from pantrack.algorithms.boxes import Box
+from pantrack.config import Config
 from pantrack.errors import UserError
+from pantrack.evaluation.control.scenarios import SCENARIOS
+from pantrack.evaluation.control.simulation import Simulation
 
 STAMP = Stamp(7, 1, 12.5, 3, (Step("tick", 0, 0, 12.25),))
 COMMAND = Command(1.0, 1.25, (0.1, -0.2), (3.0, 4.0), frame_id=5, capture_s=0.9)
@@ -51,6 +68,53 @@ def test_a_message_and_its_stamp_arrive_bit_for_bit(box, frame_id):
     assert envelope.message == detection
     assert type(envelope.message.box) is Box
     assert (envelope.run, envelope.seq, envelope.sent_s, envelope.step_count, envelope.steps) == STAMP
+
+
+@pytest.fixture(scope="module")
+def real_messages():
+    """The first and last of each kind, from a run with the real tracker."""
+    simulation, seen = Simulation(SCENARIOS["bird"].config(Config(), calibrated=False)), {}
+    simulation.runner.observers.append(lambda event, _: seen.setdefault(type(event), []).append(event))
+    simulation.select()
+    simulation.run_until(3.0)
+    assert {Detection, Flow, Hint, Estimate, Command, Status, Pose, HeadStatus, Written} <= seen.keys()
+    return [seen[kind][end] for kind in seen.keys() & TOPICS.keys() - {Frame} for end in (0, -1)]
+
+
+def test_the_wire_changes_nothing_that_actors_send_so_placement_cannot_matter(real_messages):
+    for message in real_messages:
+        assert decode(sent(message)).message == message
+        assert "float32" not in repr(message)  # equal to its float64, but sums with it round differently
+
+
+def spoilt(data, number):
+    """Each copy of plain data that has `number` in place of one of its floats."""
+    if isinstance(data, float):
+        yield number
+    elif isinstance(data, dict):
+        yield from (data | {key: bad} for key in data for bad in spoilt(data[key], number))
+    elif isinstance(data, list):
+        for at, item in enumerate(data):
+            yield from ([*data[:at], bad, *data[at + 1 :]] for bad in spoilt(item, number))
+
+
+@pytest.mark.parametrize("number", [math.nan, -math.inf, 1e15])
+def test_no_field_of_any_message_lets_a_wild_number_in(real_messages, number):
+    tried = 0
+    for topic, body in map(sent, real_messages):
+        for data in spoilt(msgpack.unpackb(body), number):
+            tried += 1
+            with pytest.raises(ValueError):
+                decode([topic, msgpack.packb(data)])
+    assert tried > 200
+
+
+@pytest.mark.parametrize(
+    "log", [b"", b"\x91\x01", b"\x91\x91\xc4\x00", b"\xdd\xff\xff\xff\xff", b"\x91" * 9999]
+)
+def test_a_bad_log_is_refused(log):
+    with pytest.raises(ValueError):
+        split_log(log)
 
 
 def test_numpy_scalars_are_converted():
@@ -93,6 +157,7 @@ def test_frames_arrive_read_only_even_from_a_view(shape):
         [*command_with(), b"spare"],
         [b"command/camera", command_with()[1]],
         hint_with(x_px=[1.0]),
+        hint_with(**dict.fromkeys(("capture_s", "x_px", "y_px", "sigma_px", "zoom"), [0] * 1025)),
         hint_with(old_path={"left_s": 0.0, "x_px": [], "y_px": []}),
         hint_with(capture_s=[], x_px=[], y_px=[], sigma_px=[], zoom=[]),
         sent(Notice("camera", "info", "x" * MAX_BODY_BYTES)),

@@ -157,6 +157,47 @@ async def test_a_blocked_detector_does_not_hold_up_the_head_and_then_takes_the_n
 
 
 @in_loop
+async def test_an_actor_that_never_catches_up_still_gets_its_ticks_and_reports_its_fault():
+    frame, ticks = Frame(0, 0, np.zeros((4, 4), np.uint8)), []
+
+    class Swamped(Actor):
+        inputs, wake_s = (Frame,), math.inf
+
+        def handle(self, event, now_s):
+            if isinstance(event, Frame):
+                self.wake_s, self.fault = min(self.wake_s, now_s), "swamped"
+                asyncio.run_coroutine_threadsafe(another_frame(), loop).result()
+            elif isinstance(event, Tick):
+                self.wake_s = math.inf
+                ticks.append(now_s)
+            return []
+
+    async def another_frame():
+        camera.publish(frame)
+
+    loop = asyncio.get_running_loop()
+    with joined("camera", "detector") as (camera, detector):
+        async with running(Swamped(), detector, slow=(Frame,)):
+            camera.publish(frame)
+            await until(lambda: len(ticks) > 3 and detector.fault == "swamped")
+
+
+@pytest.mark.parametrize("slow", [(), (Tick,)])
+@in_loop
+async def test_a_bug_in_a_step_ends_that_run_and_not_its_neighbours(slow, tmp_path):
+    class Buggy(Actor):
+        def handle(self, event, now_s):
+            raise KeyError("bug")
+
+    with joined("detector", "ptu") as (detector, ptu):
+        async with running(head := ToyPtu(), ptu):
+            with pytest.raises(ExceptionGroup) as raised:
+                await LiveRunner(Buggy(), None, detector, tmp_path, slow).run()
+            await until(lambda ticks=head.ticks: head.ticks > ticks + 3)
+    assert raised.group_contains(KeyError)
+
+
+@in_loop
 async def test_quick_steps_are_spared_the_thread_until_one_is_slow():
     in_thread = {}
 

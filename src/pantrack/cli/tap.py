@@ -18,8 +18,9 @@ from rich.table import Table
 from pantrack.actors.messages import Frame
 from pantrack.actors.recording.traffic import Traffic
 from pantrack.actors.runtime.client import BusClient
-from pantrack.actors.runtime.codec import Envelope, plain
+from pantrack.actors.runtime.codec import Envelope
 from pantrack.actors.runtime.topics import TOPICS, Snapshot
+from pantrack.actors.runtime.validation import plain
 from pantrack.cli.options import config_option, find_bus
 from pantrack.cli.params import PATH
 from pantrack.errors import UserError, suggest

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from pantrack.actors.messages import Health, Truth
-from pantrack.actors.recording.feed import Entry, gather_messages
+from pantrack.actors.recording.feed import Entry, gather_logs
 from pantrack.actors.recording.traffic import HOPS, Traffic
 from pantrack.actors.requests import Release
 from pantrack.actors.runtime.client import BusClient
@@ -60,7 +60,7 @@ async def try_system(sim: SimSettings, tracker: TrackerSettings, seconds: float,
     async with BusClient(config.bus) as client:
         with client.listen([Truth], lambda envelope: trial.stage.point(envelope.message)):
             async with trial.running("system", {"config": plain(replace(config, tracker=tracker))}) as child:
-                tapping = asyncio.create_task(gather_messages(client, entries.extend))
+                tapping = asyncio.create_task(gather_logs(client, entries.extend))
                 await trial.warm_up()
                 pids = _pids(entries) | {"supervisor": child.pid}
                 entries.clear()

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from pantrack.actors.runtime.codec import plain
 from pantrack.actors.runtime.topics import TOPICS
+from pantrack.actors.runtime.validation import plain
 
 
 @dataclass
