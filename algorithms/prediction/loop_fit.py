@@ -18,7 +18,8 @@ import numpy as np
 from pantrack.algorithms.calibration.settings import MAX_DELAY_S
 from pantrack.algorithms.kalman import Floats, Kalman, jerk_noise
 
-DELAYS_S = np.arange(0, MAX_DELAY_S + 0.001, 0.004)
+_DELAY_STEP_S = 0.004
+DELAYS_S = np.arange(0, MAX_DELAY_S + 0.001, _DELAY_STEP_S)
 
 # Wide, so that the subject's own manoeuvres leave little innovation and the head's sharp changes stand out.
 _BANDWIDTH_PER_S = 14.0
@@ -71,17 +72,21 @@ class LoopFit:
     def settled(self) -> bool:
         return self.known or self.moved_s > _TRIAL_S
 
+    @property
+    def _present(self) -> int:
+        return round(self.delay_s / _DELAY_STEP_S)
+
     def break_path(self) -> None:
         """The next offset does not continue the last one: another subject, or a gap."""
         self.paths = None
 
-    def update(self, time_s: float, offset_deg: Floats, head_deg: Floats, px_per_deg: float) -> bool:
-        """Take one offset, and the head's angles at DELAYS_S before it. True if delay or scale changed."""
+    def update(self, time_s: float, offset_deg: Floats, head_deg: Floats, px_per_deg: float) -> None:
+        """Take one offset, and the head's angles at DELAYS_S before it."""
         z = np.concatenate([head_deg.T, offset_deg[:, None]], axis=1)
         dt, self.time_s = time_s - self.time_s, time_s
         if self.paths is None:
             self.paths, self.frames = Kalman.at_rest(z, (1.0, 1e3, 1e2)), 0
-            return False
+            return
         self.paths.predict(dt, jerk_noise(dt, min(dt, 0.1) * _BANDWIDTH_PER_S**6))
         y, S = self.paths.correct(z, 1.0)
         y *= px_per_deg / math.sqrt(S)
@@ -95,12 +100,8 @@ class LoopFit:
         self.count = memory * self.count + 1
         self.frames += 1
         self.moved_s += dt * (math.hypot(*self.paths.velocity[:, 0]) * px_per_deg > _MOVING_PX_PER_S)
-        if self.frames < _SETTLING_FRAMES:
-            return False
-
-        present = round(self.delay_s / DELAYS_S[1])
-        self._hear((y[:, -1] + self.scale * y[:, present]) / math.sqrt(S), dt)
-        return self._refit(present)
+        if self.frames >= _SETTLING_FRAMES:
+            self._hear((y[:, -1] + self.scale * y[:, self._present]) / math.sqrt(S), dt)
 
     def _hear(self, residual_px: Floats, dt: float) -> None:
         """Noise is what changes from one frame to the next; a manoeuvre's innovations hang together."""
@@ -109,11 +110,11 @@ class LoopFit:
         share = min(dt / _NOISE_MEMORY_S, 0.2)
         self.noise_px = max(math.sqrt(self.noise_px**2 * (1 - share) + variance * share), _NOISE_FLOOR_PX)
 
-    def _refit(self, present: int) -> bool:
-        """Move to the delay and scale of least χ², if the gain is worth the price."""
-        weight = self._weights()
-        if weight is None:
+    def refit(self) -> bool:
+        """Move to the delay and scale of least χ², if the gain is worth the price. True if it has moved."""
+        if self.paths is None or self.frames < _SETTLING_FRAMES or (weight := self._weights()) is None:
             return False
+        present = self._present
         hh, ho = (self.hh * weight).sum(0), (self.ho * weight).sum(0)
         stiffness = (self.scale * self.scale_sigma) ** -2
         scales = ((self.scale * stiffness - ho) / (hh + stiffness)).clip(*_SCALE_RANGE)

@@ -1,5 +1,6 @@
 """Where the head has pointed lately, for looking up the moment a frame was exposed."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +18,8 @@ _EXTRAPOLATE_S = 0.25  # the head stops soon after its poses do
 class PoseHistory:
     rows: Floats = field(default_factory=lambda: np.zeros((4, _CAPACITY)))  # time, pan, tilt and zoom
     count: int = 0
+    last_zoom: float = 1.0
+    zoomed_s: float = -math.inf  # the zoom has been the same since then
 
     def add(self, time_s: float, angle_deg: Pair, velocity_dps: Pair, zoom: float) -> None:
         while self.count and self.rows[0, self.count - 1] >= time_s:
@@ -24,6 +27,8 @@ class PoseHistory:
         if self.count == _CAPACITY - 1:
             self.rows[:, :_KEPT_WHEN_FULL] = self.rows[:, self.count - _KEPT_WHEN_FULL : self.count]
             self.count = _KEPT_WHEN_FULL
+        if zoom != self.last_zoom or time_s < self.zoomed_s:
+            self.last_zoom, self.zoomed_s = zoom, time_s
         (pan, tilt), (pan_dps, tilt_dps) = angle_deg, velocity_dps
         self.rows[:, self.count] = time_s, pan, tilt, zoom
         self.count += 1
@@ -37,5 +42,7 @@ class PoseHistory:
         return np.array([np.interp(at_s, rows[0], rows[1]), np.interp(at_s, rows[0], rows[2])]).T
 
     def zoom(self, time_s: float) -> float:
+        if time_s >= self.zoomed_s:
+            return self.last_zoom
         end = self.count + 1
         return float(np.interp(time_s, self.rows[0, :end], self.rows[3, :end]))

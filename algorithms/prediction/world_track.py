@@ -21,6 +21,7 @@ _SLIDE_FADE = 0.75  # each frame
 _POSE_JITTER_S = 0.0003
 _START_SPEED_FOV_PER_S = 0.3
 _KEPT_SIGHTINGS = 20  # enough to rebuild the filter when delay or scale change
+_STUDY_EVERY = 5  # sightings, once following is steady: a batch costs little more than one
 _GAP_S = 0.7  # after this long unseen, the subject's old motion says nothing about its new one
 _OUTLIER_SIGMAS = 6.0
 _OUTLIERS_TO_BELIEVE = 2  # in a row: then the subject really is over there
@@ -71,6 +72,7 @@ class WorldTrack:
     outliers: int = 0
     slide_rad_s: float = 0.0  # the recent peak of the head's speed relative to the subject
     unlearnt: bool = False  # the newest sighting awaits `learn`
+    unstudied: int = 0  # sightings that the loop's fit and the habits have yet to see
 
     def observe(self, sighting: Sighting, rig: Rig) -> None:
         """Only what a forecast needs. Call `learn` before the next sighting."""
@@ -94,16 +96,25 @@ class WorldTrack:
         if not self.unlearnt:
             return
         self.unlearnt = False
-        if self._refit(self.sightings[-1], rig):
-            self.motion, self.habits = None, self.habits.on_new_path()
-            for earlier in self.sightings:
-                self._filter(_Bearing.of(earlier, rig), rig)
+        self.unstudied += 1
+        steady = rig.fit.known and len(self.sightings) == _KEPT_SIGHTINGS
+        if self.unstudied >= (_STUDY_EVERY if steady else 1):
+            self._study(rig)
         assert self.motion is not None
-        self.habits.learn()
         self.motion.mix()
         newest = self.sightings[-1]
         size_rad = newest.size_px / (rig.optics.focal_px * rig.zoom(newest.capture_s))
         self.trail.extend(newest.capture_s, self.motion.blend[0], size_rad)
+
+    def _study(self, rig: Rig) -> None:
+        for sighting in self.sightings[-self.unstudied :]:
+            self._show_fit(sighting, rig)
+        self.unstudied = 0
+        if rig.fit.refit():
+            self.motion, self.habits = None, self.habits.on_new_path()
+            for earlier in self.sightings:
+                self._filter(_Bearing.of(earlier, rig), rig)
+        self.habits.learn()
 
     def disown(self, before_s: float) -> None:
         """Forget the path if it ends before then, because it was something else's."""
@@ -113,6 +124,7 @@ class WorldTrack:
 
     def _forget(self) -> None:
         self.motion, self.sightings, self.habits = None, [], self.habits.on_new_path()
+        self.unstudied = 0
 
     def forecast(self, due_s: Floats) -> Floats:
         """The directions at three times that the head can still act on. Call it once for each sighting."""
@@ -131,18 +143,18 @@ class WorldTrack:
         # A head that moves fast makes any error in the delay look like a jump of the subject.
         return miss_rad > _OUTLIER_SIGMAS * doubt_rad + 0.06 * math.hypot(*bearing.head_rad_s)
 
-    def _refit(self, sighting: Sighting, rig: Rig) -> bool:
+    def _show_fit(self, sighting: Sighting, rig: Rig) -> None:
         exposure_s = sighting.capture_s - rig.fit.delay_s
         exposed_deg = rig.poses.angles_deg(exposure_s)
         if abs(exposed_deg[1]) > _FIT_MAX_TILT_DEG:
             rig.fit.break_path()
-            return False
+            return
         # At the calibrated scale, so that the offsets stay comparable when the estimate changes.
         lens_zoom = rig.poses.zoom(exposure_s)
         direction = rig.optics.ray(sighting.center_px, lens_zoom) @ head_axes(exposed_deg)
         offset_deg = (angles_of(direction) - exposed_deg + 180) % 360 - 180
         head_deg = rig.poses.angles_deg(sighting.capture_s - DELAYS_S)
-        return rig.fit.update(
+        rig.fit.update(
             sighting.capture_s, offset_deg, head_deg, math.radians(rig.optics.focal_px * lens_zoom)
         )
 

@@ -56,6 +56,16 @@ def test_pose_history_stays_right_as_it_wraps():
     assert poses.zoom(19.0) == 2
 
 
+@given(st.lists(st.tuples(st.integers(0, 9), st.sampled_from([1.0, 2.0, 3.0])), min_size=1, max_size=8))
+def test_zoom_is_interpolated_even_after_poses_that_went_back_in_time(samples):
+    poses, kept = PoseHistory(), []
+    for time_s, zoom in samples:
+        poses.add(time_s, (0, 0), (0, 0), zoom)
+        kept = [*(sample for sample in kept if sample[0] < time_s), (time_s, zoom)]
+    at_s = np.arange(-1, 11, 0.5)
+    assert [poses.zoom(time_s) for time_s in at_s] == pytest.approx(np.interp(at_s, *np.transpose(kept)))
+
+
 def forecast_errors_px(path_px, times_s, horizon_s=0.15, noise_px=0.2, glitch_at=None):
     """How far a still camera's forecasts fall from a path, over the second half of it."""
     rng, poses, track = np.random.default_rng(0), PoseHistory(), WorldTrack()
@@ -119,6 +129,7 @@ def test_delay_and_scale_are_found_from_a_poor_guess(delay_s, scale):
     for time_s in np.arange(150) * FRAME_S:
         offset_deg = scale * (0.4 * time_s - shaken_head(time_s - delay_s)) + rng.normal(0, 0.005, 2)
         fit.update(time_s, offset_deg, shaken_head(time_s - DELAYS_S), 32.0)
+        fit.refit()
     assert fit.delay_s == pytest.approx(delay_s, abs=0.005)
     assert fit.scale == pytest.approx(scale, rel=0.05)
     assert fit.known
@@ -128,6 +139,7 @@ def test_a_subject_that_is_followed_perfectly_teaches_the_fit_nothing():
     fit, rng = LoopFit(0.1, known=True), np.random.default_rng(0)
     for time_s in np.arange(600) * FRAME_S:
         fit.update(time_s, rng.normal(0, 0.005, 2), shaken_head(time_s - DELAYS_S), 32.0)
+        fit.refit()
     assert (fit.delay_s, fit.scale) == (0.1, 1.0)
 
 
