@@ -26,7 +26,8 @@ from pantrack.errors import UserError
 
 _CATCH_UP_FRAMES = 30  # a late selection is carried through at most this many kept frames,
 _CATCH_UP_PER_FRAME = 6  # this many for each live one
-# The rest of a frame's work waits until its command has gone, or the two would compete for a core.
+# The rest of a frame's work would compete with its command for a core. So it waits for the hint, which
+# follows the command, or for this long.
 _CHORES_AFTER_S = 0.005
 _PORTRAIT_EVERY_S = 5.0
 _PORTRAIT_MIN_SCORE = 0.5
@@ -80,7 +81,7 @@ class Detector(Actor):
             case Frame():
                 self._keep_newest()
                 last, self._newest, self._unkept = self._newest, event, True
-                self.wake_s = min(self.wake_s, now_s + _CHORES_AFTER_S)
+                self.wake_s = min(self.wake_s, now_s + (_CHORES_AFTER_S if self.state.portrait else 0.0))
                 return self._detect(event, last)
             case Tick():
                 self._tracker.learn()
@@ -88,7 +89,7 @@ class Detector(Actor):
                 self.wake_s = math.inf
                 return self._measure_background()
             case Hint():
-                self._hint = event
+                self._hint, self.wake_s = event, min(self.wake_s, now_s)
             case Status():
                 return self._obey(event)
             case Select():

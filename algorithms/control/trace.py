@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pantrack.algorithms.axes import Pair
 from pantrack.algorithms.control.motor import Motor
 
-MOVING_PERIOD_S = 0.02
+MOVING_PERIOD_S = 0.025  # two exchanges at 9600 baud fit in it, so their replies spare it the timer
 RESTING_PERIOD_S = 0.1
 EARLY = 0.7  # of a period: a caller that is awake anyway takes the point now and saves a timer
 TOLERANCE_STEPS = 0.1

@@ -61,8 +61,10 @@ class SecondLook:
         self, frame: Image, capture_s: float, zoom: float, held_px: Pair, path_px: Pair, left_s: float
     ) -> Box | None:
         """Where the subject is, if it is near `path_px` and not at `held_px`. The paths met at `left_s`."""
+        if capture_s - self._looked_s < _LOOK_EVERY * (capture_s - left_s):
+            return None
         before = [seen for seen in self._glimpses if seen.capture_s < left_s - _CLEAR_BEFORE_S][-_BLENDED:]
-        if len(before) < 2 or capture_s - self._looked_s < _LOOK_EVERY * (capture_s - left_s):
+        if len(before) < 2:
             return None
         width, height = before[0].size_px
         on_path = Box.around(path_px, (width * zoom, height * zoom))

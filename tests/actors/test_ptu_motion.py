@@ -96,14 +96,14 @@ def test_the_speed_cap_holds(max_speed_dps):
     assert bench.angle_deg[0] == pytest.approx(3 * max_speed_dps, rel=0.1)
 
 
-def test_poses_come_in_order_at_50_hz_moving_and_10_hz_at_rest():
+def test_poses_come_in_order_at_40_hz_moving_and_10_hz_at_rest():
     bench = Bench()
     bench.run_for(1.0)
     start_s = bench.now_s
     bench.command(1.0, velocity_dps=(4.0, 0.0))
     times = np.array([pose.time_s for pose in bench.seen(Pose)])
     assert 0 < np.diff(times).min() <= np.diff(times).max() < 0.101
-    assert np.diff(times[times > start_s + 0.05]).max() < 0.0202
+    assert np.diff(times[times > start_s + 0.05]).max() < 0.0252
     assert all(event.time_s <= sent_s for sent_s, event in bench.log if isinstance(event, Pose))
 
 

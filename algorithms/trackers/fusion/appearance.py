@@ -81,7 +81,8 @@ class Match:
     @property
     def cut_off(self) -> bool:
         """Whether it reaches the view's edge, where the response wraps round."""
-        return bool((2 * abs(self.offset) + self.pose.extent > WINDOW - 2 * CELL).any())
+        (x, y), (w, h) = self.offset.tolist(), self.pose.extent.tolist()
+        return bool(max(2 * abs(x) + w, 2 * abs(y) + h) > WINDOW - 2 * CELL)
 
     @property
     def elsewhere(self) -> Planes:

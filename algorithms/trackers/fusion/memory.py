@@ -1,9 +1,9 @@
 """What is known of the subject, in colour and in grey: day-night cameras switch between the two."""
 
 from dataclasses import dataclass
+from operator import sub
 from typing import Self
 
-import cv2
 import numpy as np
 
 from pantrack.algorithms.features.fourier import Planes
@@ -13,7 +13,7 @@ from pantrack.algorithms.trackers.fusion.pose import Pose
 from pantrack.algorithms.trackers.fusion.presence import Presence
 from pantrack.algorithms.trackers.fusion.window import WINDOW, nearness
 
-_GREY_SPREAD = 3  # compression leaves this much between a grey pixel's channels
+_GREY = frozenset(range(-3, 4))  # compression leaves this much between a grey pixel's channels
 
 
 @dataclass(frozen=True)
@@ -59,5 +59,6 @@ def _is_grey(frame: Image, pose: Pose) -> bool:
 
 
 def _has_no_color(pixels: Image) -> bool:
-    blue, green, red = cv2.split(pixels)
-    return all(cv2.norm(green, other, cv2.NORM_INF) <= _GREY_SPREAD for other in (blue, red))
+    """In plain Python, because the first pixel nearly always settles it."""
+    raw = pixels.tobytes()
+    return all(all(map(_GREY.__contains__, map(sub, raw[1::3], raw[other::3]))) for other in (0, 2))

@@ -24,6 +24,7 @@ _SMALL = 0.06  # of the frame's width; the window round a larger subject takes i
 # In subject sizes: how far from a hint the subject is sought, beyond the doubt that the hint admits.
 _HINT_SPREAD, _HINT_REACH, _REACH_PER_LOST_FRAME = 0.4, 0.8, 0.05
 _HINT_PRIOR_FLOOR = 0.4  # a far better match still beats a nearer one
+_STILL = np.zeros(2)
 _SMALLEST_SIZE_PX = 30.0  # a hint is no more exact for a small subject
 
 
@@ -44,14 +45,15 @@ class Motion:
         self._velocity: Floats = np.zeros(2)
         self._jerk: Floats = np.zeros(2)
         self._surprise_squared = _FIRST_SURPRISE**2
-        self._camera = CameraMotion()
+        self._camera: CameraMotion | None = None
 
     def expect(self, frame: Image, last: Pose, hint: SearchHint, frames_lost: int) -> Expectation:
         zoom = math.log(hint.scale_change)
         pose, frame_size = last.deformed(np.array([zoom, zoom, 0])) if zoom else last, frame.shape[1::-1]
-        if hint.measured or SUBJECT_SAMPLES * pose.step.mean() > _SMALL * frame_size[0]:
-            self._camera, self._jerk = CameraMotion(), np.zeros(2)
+        if hint.measured or SUBJECT_SAMPLES * pose.mean_step > _SMALL * frame_size[0]:
+            self._camera, self._jerk = None, _STILL
         else:
+            self._camera = self._camera or CameraMotion()
             self._jerk = self._camera.jerk_px(frame)
         if not hint.measured:
             self._hinted = None
@@ -65,7 +67,7 @@ class Motion:
         center = np.array(hint.center_px)
         drift, self._hinted = np.zeros(2) if self._hinted is None else center - self._hinted, center
         pose = pose.at(center).confined(frame_size)
-        step = float(pose.step.mean())
+        step = pose.mean_step
         prior = nearness(_HINT_SPREAD * SUBJECT_SAMPLES + 2 * hint.sigma_px / step, _HINT_PRIOR_FLOOR)
         size_px = max(SUBJECT_SAMPLES * step, _SMALLEST_SIZE_PX)
         reach_px = size_px * (_HINT_REACH + _REACH_PER_LOST_FRAME * frames_lost) + 3 * hint.sigma_px

@@ -40,6 +40,10 @@ class Pose:
         return self.extent * self.step
 
     @property
+    def mean_step(self) -> float:
+        return (self.step.item(0) + self.step.item(1)) / 2
+
+    @property
     def box(self) -> Box:
         """The upright box round the ellipse that fills the turned one; few subjects have corners."""
         (x, y), (w, h) = self.center.tolist(), self.size.tolist()

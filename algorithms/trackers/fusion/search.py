@@ -24,12 +24,12 @@ class Tiles:
     """The frame cut into overlapping windows. The next is the one left longest, for its distance."""
 
     def __init__(self) -> None:
-        self._waited = np.ones((1, 1))
+        self._waited: Floats | None = None
 
     def next(self, frame: Image, expected: Pose, reach_px: float) -> Floats:
         frame_size, window_px = np.array(frame.shape[1::-1]), expected.step * WINDOW
         counts = np.minimum(np.ceil(frame_size / (_TILE_STRIDE * window_px)), _MOST_TILES).astype(int)
-        if self._waited.shape != tuple(counts):
+        if self._waited is None or self._waited.shape != tuple(counts):
             self._waited = np.ones(counts)
         x, y = (
             (np.arange(count) + 0.5) * side / count for count, side in zip(counts, frame_size, strict=True)
