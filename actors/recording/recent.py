@@ -29,10 +29,15 @@ class Recent:
 
 def save_entries(entries: list[Entry], until_s: float, config: dict[str, Any], path: Path) -> None:
     """Each actor's log ends at another time. Replayed actors stop at `until_s`, so none lacks an input."""
-    opened = sorted(filter(None, map(Entry.opened, entries)), key=lambda pair: pair[1])
+    in_order = sorted(entries, key=_time_s)  # each is decoded twice, rather than all held at once
     with replacing(path) as draft, draft.open("wb") as file:
         writer = RecordingWriter(file, config)
-        for envelope, time_s in opened:
+        for envelope, time_s in filter(None, map(Entry.opened, in_order)):
             if time_s <= until_s or envelope.sender not in REPLAYED:
                 writer.add(envelope, time_s)
         writer.finish()
+
+
+def _time_s(entry: Entry) -> float:
+    opened = entry.opened()
+    return opened[1] if opened else entry.arrived_s
