@@ -5,6 +5,7 @@ A detection gets only the work that the command waits for. The hint and all lear
 
 import math
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from pantrack.algorithms.prediction.direction_check import DirectionCheck
 from pantrack.algorithms.prediction.loop_fit import FINE_SCALE_SIGMA, LoopFit
 from pantrack.algorithms.prediction.pixel_track import PixelTrack
 from pantrack.algorithms.prediction.pose_history import PoseHistory
+from pantrack.algorithms.prediction.stall_check import StallCheck
 from pantrack.algorithms.prediction.world_track import Rig, Sighting, WorldTrack
 
 _USUAL_DELAY_S = 0.1  # a first guess, until the picture has answered the head
@@ -41,6 +43,7 @@ class PredictorState:
     fit: LoopFit
     poses: PoseHistory = field(default_factory=PoseHistory)
     check: DirectionCheck = field(default_factory=DirectionCheck)
+    stall: StallCheck = field(default_factory=StallCheck)
     subject_id: int = 0
     subject_area_px: float = 0.0
     world: WorldTrack = field(default_factory=WorldTrack)
@@ -114,9 +117,10 @@ class Predictor(Actor):
         clear = flow.quality > _BACKGROUND_SHARE + 2 * state.subject_area_px / math.prod(flow.size_px)
         turn_deg = -np.degrees(optics.from_picture) @ flow.shift_px / zoom if clear else None
         max_delay_s = MAX_DELAY_S if state.calibration.delay_s is None else 2 * state.fit.delay_s + 0.1
-        state.check.look(
-            flow.capture_s, turn_deg, state.poses, max_delay_s, math.radians(optics.focal_px * zoom)
-        )
+        for check in (state.check, state.stall):
+            check.look(
+                flow.capture_s, turn_deg, state.poses, max_delay_s, math.radians(optics.focal_px * zoom)
+            )
 
     def _predict(self, detection: Detection, now_s: float, stale: bool) -> list[Event]:
         state = self.state
@@ -127,8 +131,9 @@ class Predictor(Actor):
             return []
         if detection.subject_id != state.subject_id:
             state.subject_id, state.world, state.picture = detection.subject_id, WorldTrack(), PixelTrack()
-            if _reversal(state):  # selecting again is asking for another try
+            if _axis_fault(state):  # selecting again is asking for another try
                 state.fit, state.check = _first_fit(state.calibration), DirectionCheck()
+            state.stall, state.check.looks = StallCheck(), 0
         state.subject_area_px = box.area
         rig = Rig(Optics.of(state.calibration, detection.size_px), state.poses, state.fit)
         if detection.found and not (stale and state.world.motion):
@@ -145,7 +150,9 @@ class Predictor(Actor):
         zoom = rig.poses.zoom(detection.capture_s + state.frame_s - state.fit.delay_s)
         subject = self._subject(detection, box, rig, directions, zoom, now_s, elapsed_s)
         px_per_deg = math.radians(rig.optics.focal_px) * zoom
-        state.check.update(detection.capture_s, elapsed_s, [px_per_deg * deg for deg in subject.error_deg])
+        due_px = [px_per_deg * deg for deg in subject.error_deg]
+        state.stall.update(due_px, detection.capture_s < state.check.watch_until_s)
+        state.check.update(detection.capture_s, elapsed_s, due_px)
         state.answered, self.wake_s = detection, now_s
         return [
             Estimate(
@@ -157,7 +164,7 @@ class Predictor(Actor):
                 state.fit.delay_s,
                 state.fit.scale,
                 state.calibration.delay_s is not None or (state.fit.settled and not state.check.in_doubt),
-                _reversal(state),
+                _axis_fault(state),
             )
         ]
 
@@ -262,7 +269,12 @@ def _rate(before: Pair, after: Pair, span_s: float) -> Pair:
     return (after[0] - before[0]) / span_s, (after[1] - before[1]) / span_s
 
 
-def _reversal(state: PredictorState) -> str:
+def _axis_fault(state: PredictorState) -> str:
+    if stalled := " and ".join(compress(AXIS_NAMES, state.stall.stalled)):
+        return (
+            f"the picture does not move in {stalled}: check that the camera is on the head and the motors"
+            " have power, then home the head"
+        )
     # Against a blank sky there is only the subject's word for it, which does not outweigh a calibration.
     hearsay = state.fit.directions.tolist() if state.calibration.delay_s is None else (0, 0)
     axes = zip(AXIS_NAMES, state.check.verdicts.tolist(), hearsay, strict=True)

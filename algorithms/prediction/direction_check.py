@@ -12,10 +12,10 @@ import numpy as np
 from pantrack.algorithms.kalman import Floats
 from pantrack.algorithms.prediction.pose_history import PoseHistory
 
-_TELLING_PX = 10.0  # of background motion
+TELLING_PX = 10.0  # of background motion
 _FAR_PX = 40.0  # swapped axes pass for right along one diagonal, so a large error reopens the case
 _WATCH_S = 1.5
-_MAX_LOOKS = 100  # a blank sky never tells, and each look costs the detector as much as a few frames
+_MAX_LOOKS = 100  # for each subject: a blank sky never tells, and a look costs as much as a few frames
 _ENOUGH, _HARDLY = 0.4, 0.15  # of the motion that the background shows
 
 
@@ -31,7 +31,7 @@ class DirectionCheck:
     def update(self, capture_s: float, frame_s: float, due_px: Sequence[float]) -> None:
         """Watch whenever an unproven axis has a way to go, or any axis a long way."""
         ways = zip(due_px, self.verdicts.tolist(), strict=True)
-        unproven = any(abs(way_px) > _TELLING_PX and not verdict for way_px, verdict in ways)
+        unproven = any(abs(way_px) > TELLING_PX and not verdict for way_px, verdict in ways)
         # With a background in view the answer is worth waiting longer for.
         self.doubted_s += frame_s * unproven * (1.0 if self.first is None else 0.3)
         self.in_doubt = bool(unproven and self.doubted_s < _WATCH_S)
@@ -61,7 +61,7 @@ class DirectionCheck:
         size_deg = np.abs(shown_deg)
         # Drifting clouds move the background too, but not by as much as a head that happens to be turning.
         caused = max(along_deg.max(), against_deg.max()) > _ENOUGH * size_deg.max()
-        telling = caused & (size_deg * px_per_deg > _TELLING_PX) & (size_deg > _ENOUGH * size_deg.max())
+        telling = caused & (size_deg * px_per_deg > TELLING_PX) & (size_deg > _ENOUGH * size_deg.max())
         right = (along_deg > _ENOUGH * size_deg) & (against_deg < _HARDLY * size_deg)
         wrong = along_deg < _HARDLY * size_deg
         self.verdicts = np.where(
