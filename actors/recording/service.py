@@ -21,7 +21,7 @@ from pantrack.actors.runtime.member import Member
 from pantrack.errors import UserError
 
 _LOGGED_S = HEALTH_S + 0.1  # by then every actor has sent its log
-_ANSWER_S = 1.0  # a slow board acknowledges a save before it has finished
+_ANSWER_S = _LOGGED_S + 0.7  # a slow board acknowledges a save before it has finished
 
 
 async def serve(settings: RecordSettings, config: dict[str, Any], member: Member) -> None:

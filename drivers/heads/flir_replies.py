@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 MAX_LINE_BYTES = 256  # the longest real line, the version, has about 100
@@ -35,6 +36,7 @@ class ReplyParser:
         return replies
 
 
+@lru_cache(maxsize=8)  # nearly every reply is the same star
 def _parse(line: bytes) -> Reply:
     match = _REPLY.fullmatch(line) if len(line) <= MAX_LINE_BYTES else None
     if not match:
