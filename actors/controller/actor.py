@@ -60,6 +60,7 @@ class Controller(Actor):
 
     def handle(self, event: Event, now_s: float) -> list[Event]:
         state, before, self._outputs, self._now_s = self.state, self.state.mode, [], now_s
+        released_id = state.held.released_id
         match event:
             case Pose() | Flow():
                 if isinstance(event, Pose):
@@ -82,6 +83,8 @@ class Controller(Actor):
                 self._step()
         if state.mode != before:
             self._change_over(before)
+        elif isinstance(event, Detection | Estimate) and state.held.released_id == released_id:
+            return self._outputs  # most frames: the status is as it was
         self._report(repeat=isinstance(event, Tick) and now_s - state.said_s >= _STATUS_EVERY_S * 0.9)
         return self._outputs
 
