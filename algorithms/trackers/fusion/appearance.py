@@ -121,16 +121,20 @@ class Appearance:
         recent.fit(20)
         self.lasting, self._original = copy.deepcopy(recent), copy.deepcopy(recent)
         self._lessons = self._lasting_lessons = self._lasting_due = 0
+        self._blends: dict[float, Spectrum] = {}  # of the three filters, until one of them changes
 
     def view(self, frame: Image, pose: Pose) -> View:
         return self._describe(self._patch(frame, pose), pose)
 
     def match(self, view: View, prior: Planes, lasting_share: float = LASTING_SHARE) -> Match:
         """The best place in `view`, weighted by a `prior` from `nearness`."""
-        matched = self.recent.matched * (1 - lasting_share - _ORIGINAL_SHARE)
-        matched += self.lasting.matched * lasting_share
-        matched += self._original.matched * _ORIGINAL_SHARE
-        return self._best(view, prior, matched, self._color_weight)
+        if lasting_share not in self._blends:
+            matched = self._blends[lasting_share] = self.recent.matched * (
+                1 - lasting_share - _ORIGINAL_SHARE
+            )
+            matched += self.lasting.matched * lasting_share
+            matched += self._original.matched * _ORIGINAL_SHARE
+        return self._best(view, prior, self._blends[lasting_share], self._color_weight)
 
     def match_original(self, view: View, prior: Planes) -> Match:
         """The same by the first frame's filter alone."""
@@ -145,6 +149,7 @@ class Appearance:
         """Start the short memory and the colours afresh: they have been learning something else."""
         self.recent, self._colors = copy.deepcopy(self._original), copy.deepcopy(self._original_colors)
         self._lessons = self._lasting_due = 0
+        self._blends.clear()
 
     def _best(self, view: View, prior: Planes, matched: Spectrum, color_weight: float) -> Match:
         color = self._colors.contrast(view.likelihood)
@@ -154,7 +159,7 @@ class Appearance:
         spectrum = shifted(view.spectrum, offset)
         features = self.recent.under_taps(spectrum)
         recent, lasting, original = (
-            float(np.vdot(f.taps, features[0])) for f in (self.recent, self.lasting, self._original)
+            float(np.vdot(f.taps, features)) for f in (self.recent, self.lasting, self._original)
         )
         return Match(
             view,
@@ -172,6 +177,7 @@ class Appearance:
     def learn(self, match: Match, center: Floats, *, pace: float, for_long: bool) -> None:
         """Learn that the subject is at `center`, near `match`, at this share of the usual rates."""
         self._lessons += 1
+        self._blends.clear()
         offset, window = match.offset, match.spectrum
         if center is not match.pose.center:
             offset = match.view.pose.offset_to(center)

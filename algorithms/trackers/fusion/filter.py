@@ -55,15 +55,13 @@ class ConfinedFilter:
         self._ridge = self._bowl * np.exp(_BACKGROUND_COST * (0.75 - foreground))[..., None]
 
     def under_taps(self, window: Spectrum) -> Planes:
-        """The features that the taps cover, then their slopes to the right and downwards."""
+        """The features that the taps cover."""
+        return np.ascontiguousarray(self._to_taps(window))
+
+    def slopes_under_taps(self, window: Spectrum) -> Planes:
+        """Their slopes to the right and downwards."""
         rows, sloped = (_along_rows(matrix, window) for matrix in (self._undo_down, self._slope_down))
-        return np.array(
-            [
-                (self._undo_across @ rows).real,
-                (self._slope_across @ rows).real,
-                (self._undo_across @ sloped).real,
-            ]
-        )
+        return np.array([(self._slope_across @ rows).real, (self._undo_across @ sloped).real])
 
     def show(self, window: Spectrum, weight: float, *, present: bool = True) -> None:
         """Give this share of the memory to a window with the subject at its centre, or absent from it.

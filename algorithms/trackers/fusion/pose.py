@@ -1,6 +1,7 @@
 """Where the subject is, and how to cut patches in which it always has the same size and attitude."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -45,8 +46,11 @@ class Pose:
 
     @property
     def box(self) -> Box:
+        return self.box_of(self.size.tolist())
+
+    def box_of(self, size: Sequence[float]) -> Box:
         """The upright box round the ellipse that fills the turned one; few subjects have corners."""
-        (x, y), (w, h) = self.center.tolist(), self.size.tolist()
+        (x, y), (w, h) = self.center.tolist(), size
         cos, sin = math.cos(self.angle_rad), math.sin(self.angle_rad)
         return Box.around((x, y), (math.hypot(w * cos, h * sin), math.hypot(w * sin, h * cos)))
 

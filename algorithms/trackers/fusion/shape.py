@@ -32,7 +32,7 @@ def reshaped(match: Match, memory: Memory, proportions: Pose, clear: Pose, known
     pace = presence.confidence(match) * clarity
     pose, x, y = match.pose, appearance.recent.x, appearance.recent.y
     taps = (appearance.recent.taps + appearance.lasting.taps) / 2
-    values, slopes = match.features[0], match.features[1:]
+    values, slopes = match.features, appearance.recent.slopes_under_taps(match.spectrum)
     right, down = np.einsum("kijc,ijc->kij", slopes, taps)  # how much each tap would gain by moving
     energy = np.einsum("ijc,ijc->ij", taps, taps)
     total = float(energy.sum()) + 1e-12

@@ -1,6 +1,4 @@
-"""One frame of `fusion`: expect, match, search if in doubt, judge, refine, learn."""
-
-from functools import partial
+"""One frame of `fusion`: expect, match, search if in doubt, judge; and afterwards reshape and learn."""
 
 import numpy as np
 
@@ -89,22 +87,28 @@ class FusionTracker(Tracker):
         box = match.pose.box
         whole = _is_whole(box, frame)
         seen = seen and in_view(box, frame) and (whole or self._frames_lost <= BRIEF_FRAMES)
-        confidence = memory.presence.confidence(match)
-        if seen:
-            if not advice:
-                pose = aligned or (
-                    reshaped(match, memory, self._proportions, self._clear, self._known_size)
-                    if whole
-                    else match.pose
-                )
-            self._course.saw(self._pose, pose)
-            self._lesson = partial(self._learn, frame, memory, match, pose, whole)
+        if seen and not advice:
+            pose = aligned or match.pose
         self._frames_lost = 0 if seen else self._frames_lost + 1
-        self._pose = pose = pose.confined(frame.shape[1::-1])
-        if match.recent > CLEAR_RESPONSE or hint.scale_change != 1:
-            self._clear = pose
-        self._known_size = pose.size if aligned else self._known_size * hint.scale_change
-        box = pose.deformed(np.array([*_SKEPTICISM * np.log(self._known_size / pose.size), 0])).box
+        placed = pose.confined(frame.shape[1::-1])
+        known_size = placed.size if aligned else self._known_size * hint.scale_change
+
+        def lesson() -> None:
+            """A new shape leaves the centre where it is, so the command need not wait for it."""
+            last, shaped = self._pose, pose
+            if seen and whole and not (advice or aligned):
+                shaped = reshaped(match, memory, self._proportions, self._clear, self._known_size)
+            self._pose, self._known_size = shaped.confined(frame.shape[1::-1]), known_size
+            if match.recent > CLEAR_RESPONSE or hint.scale_change != 1:
+                self._clear = self._pose
+            if seen:
+                self._course.saw(last, shaped)
+                self._learn(frame, memory, match, shaped, whole)
+
+        self._lesson = lesson
+        sides = zip(placed.size.tolist(), known_size.tolist(), strict=True)
+        box = placed.box_of([side * (known / side) ** _SKEPTICISM for side, known in sides])
+        confidence = memory.presence.confidence(match)
         score = confidence if seen else confidence * CREDIBLE
         return TrackResult(adviser.amended(box) if adviser else box, score, score > CREDIBLE)
 
