@@ -56,4 +56,5 @@ def test_bench_control_ranks_the_laws(tmp_path):
     assert ratios.pop("predictive") == 1
     assert 0.5 < ratios.pop("hindsight") < 1
     assert min(ratios.values()) > 2
+    assert "derivative_filter_s=" in result.output and "…" not in result.output  # whole, in 80 columns
     assert (tmp_path / "a.png").exists()

@@ -90,7 +90,8 @@ def control(
 
 def _print(entries: list[Entry], headlines_px: dict[str, float]) -> None:
     errors = _table("RMS error, px", *COMPARED)
-    manners = _table("Response", "rise, s", "overshoot, %", "walker's jerk, °/s³", "in frame, %", "gains")
+    manners = _table("Response", "rise, s", "overshoot, %", "walker's jerk, °/s³", "in frame, %")
+    gains = Table("delay", "law", "gains", title="The best gains found", box=box.SIMPLE_HEAD)
     for entry in entries:
         label = f"{entry.delay_s * 1000:.0f} ms", entry.law
         errors.add_row(*label, *(f"{entry.rms_px(scenario):.1f}" for scenario in COMPARED))
@@ -102,10 +103,13 @@ def _print(entries: list[Entry], headlines_px: dict[str, float]) -> None:
             f"{entry.mean('step', 'overshoot_pct'):.1f}",
             f"{entry.mean('walker', 'rms_jerk_dps3'):.0f}",
             f"{in_frame_pct:.1f}",
-            " ".join(f"{key.rpartition('.')[2]}={gain:.3g}" for key, gain in entry.gains.items()),
         )
+        if entry.gains:
+            found = (f"{key.rpartition('.')[2]}={gain:.3g}" for key, gain in entry.gains.items())
+            gains.add_row(*label, " ".join(found))
     console = Console(highlight=False)
-    console.print(errors, manners, f"Geometric mean of RMS error over {', '.join(HEADLINE)} and the delays:")
+    console.print(errors, manners, gains)
+    console.print(f"Geometric mean of RMS error over {', '.join(HEADLINE)} and the delays:")
     for law, error_px in headlines_px.items():
         console.print(f"  {law:11}{error_px:7.2f} px {error_px / headlines_px['predictive']:6.2f}×")
 
