@@ -46,6 +46,7 @@ def test_the_figures_agree_with_each_other():
         "supervisor",
     }
     assert ours["cpu"] > 0 and ours["idle_cpu"] > 0 and ours["memory_mb"] > 50 and ours["sustained_fps"] > 0
+    assert 0 < ours["cpu_at_fps"] < 35
 
 
 @pytest.mark.slow

@@ -101,7 +101,7 @@ async def _try_all(
 
 
 def _show(results: Results) -> None:
-    whole = _table("Loop", "To command, ms", "Top fps", "CPU %", "Idle %", "MB", "Start s")
+    whole = _table("Loop", "To command, ms", "Top fps", "CPU %", "At fps", "Idle %", "MB", "Start s")
     hops = _table("Tracker", "All else", "Detector", "Predictor", "Controller", "To the port")
     for size, contenders in results.items():
         for name, figures in contenders.items():
@@ -111,6 +111,7 @@ def _show(results: Results) -> None:
                 _spread(figures.frame_to_command_ms),
                 f"{figures.sustained_fps:.0f}",
                 f"{figures.cpu:.1f}",
+                f"{figures.cpu_at_fps:.0f}",
                 "-" if figures.idle_cpu is None else f"{figures.idle_cpu:.1f}",
                 f"{figures.memory_mb:.0f}",
                 f"{figures.following_after_s:.2f}",

@@ -48,6 +48,7 @@ class Figures:
     hops_ms: dict[str, Sequence[float]] = field(default_factory=dict)
     cpu_by_process: dict[str, float] = field(default_factory=dict)
     cpu: float = 0.0
+    cpu_at_fps: float = 0.0  # under 30 if the world cannot be drawn, or the subject tracked, that fast
     idle_cpu: float | None = None
     memory_mb: float = 0.0
     sustained_fps: float = 0.0  # frames that were answered by a command
@@ -129,6 +130,7 @@ class _Trial:
             added_ms=_spread_ms(whole_s - rows[:, TRACKER_S]),
             cpu_by_process=cpu,
             cpu=sum(cpu.values()),
+            cpu_at_fps=len(rows) / seconds,
             memory_mb=processes.memory_mb(pids.values()),
         )
 
