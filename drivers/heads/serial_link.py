@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import errno
 import os
+import select
 import termios
 from collections.abc import Callable, Iterator
 
@@ -41,7 +42,7 @@ class SerialLink(Link):
                 data = b""
             if data:
                 received(data)
-            else:
+            elif select.select([descriptor], [], [], 0)[0]:  # a tty also gives nothing when merely empty
                 lost.set()
 
         with await asyncio.to_thread(self._open_port, exclusive=True) as port:  # it can block for seconds

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import select
 import termios
 
 import pytest
@@ -11,6 +12,7 @@ from pantrack.actors.messages import HeadStatus
 from pantrack.actors.ptu.port import make_port
 from pantrack.actors.requests import Zero
 from pantrack.actors.sim.pty import make_pty
+from pantrack.drivers.heads.serial_link import SerialLink
 from pantrack.drivers.heads.settings import PtuSettings
 from pantrack.errors import UserError
 from pantrack.evaluation.control.heads import RIGS
@@ -141,3 +143,21 @@ def test_a_port_that_will_not_open_gets_one_line(tmp_path, port, words):
     assert words in line
     assert "\n" not in line
     assert (tmp_path / "notes.txt").read_text() == "keep"
+
+
+def test_a_port_has_not_gone_because_the_supervisor_took_its_bytes():
+    async def main(device, other):
+        opened, heard = asyncio.Event(), []
+        serving = asyncio.create_task(SerialLink(os.ttyname(other), 9600).serve(opened.set, heard.append))
+        await opened.wait()
+        os.write(device, b"taken")
+        select.select([other], [], [], 5)
+        asyncio.get_running_loop().call_soon(os.read, other, 5)  # between the loop's poll and its read
+        await asyncio.sleep(0.05)
+        os.write(device, b"*")
+        await until(lambda: heard or serving.done())
+        assert heard == [b"*"]
+
+    master, slave = os.openpty()
+    with open(master), open(slave):
+        asyncio.run(main(master, slave))
