@@ -88,7 +88,7 @@ class Hint(Message):
     y_px: tuple[float, ...]
     sigma_px: tuple[float, ...]
     zoom: tuple[float, ...]
-    wants_flow: bool = False  # the predictor has yet to see that the axes run the right way
+    wants_flow: bool = False  # the predictor is checking that the axes work
     frame_id: int = 0  # the frame after which it was made
     old_path: OldPath | None = None
 

@@ -4,7 +4,7 @@ A detection gets only the work that the command waits for. The hint and all lear
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -117,10 +117,9 @@ class Predictor(Actor):
         clear = flow.quality > _BACKGROUND_SHARE + 2 * state.subject_area_px / math.prod(flow.size_px)
         turn_deg = -np.degrees(optics.from_picture) @ flow.shift_px / zoom if clear else None
         max_delay_s = MAX_DELAY_S if state.calibration.delay_s is None else 2 * state.fit.delay_s + 0.1
-        for check in (state.check, state.stall):
-            check.look(
-                flow.capture_s, turn_deg, state.poses, max_delay_s, math.radians(optics.focal_px * zoom)
-            )
+        rig = state.poses, max_delay_s, math.radians(optics.focal_px * zoom)
+        state.check.look(flow.capture_s, turn_deg, *rig)
+        state.stall.look(flow.capture_s, None if state.check.misled else turn_deg, *rig)
 
     def _predict(self, detection: Detection, now_s: float, stale: bool) -> list[Event]:
         state = self.state
@@ -133,7 +132,7 @@ class Predictor(Actor):
             state.subject_id, state.world, state.picture = detection.subject_id, WorldTrack(), PixelTrack()
             if _axis_fault(state):  # selecting again is asking for another try
                 state.fit, state.check = _first_fit(state.calibration), DirectionCheck()
-            state.stall, state.check.looks = StallCheck(), 0
+            state.stall, state.check = StallCheck(), replace(state.check, blank_looks=0, misled=False)
         state.subject_area_px = box.area
         rig = Rig(Optics.of(state.calibration, detection.size_px), state.poses, state.fit)
         if detection.found and not (stale and state.world.motion):
@@ -151,8 +150,10 @@ class Predictor(Actor):
         subject = self._subject(detection, box, rig, directions, zoom, now_s, elapsed_s)
         px_per_deg = math.radians(rig.optics.focal_px) * zoom
         due_px = [px_per_deg * deg for deg in subject.error_deg]
-        state.stall.update(due_px, detection.capture_s < state.check.watch_until_s)
-        state.check.update(detection.capture_s, elapsed_s, due_px)
+        px_per_s = [px_per_deg * dps for dps in subject.velocity_dps]
+        watching = detection.capture_s < state.check.watch_until_s
+        stuck = state.stall.update(detection.capture_s, due_px, px_per_s, watching)
+        state.check.update(detection.capture_s, elapsed_s, due_px, asked=stuck)
         state.answered, self.wake_s = detection, now_s
         return [
             Estimate(

@@ -14,7 +14,7 @@ from pantrack.actors.detector.hold import Hold
 from pantrack.actors.detector.settings import AcquireSettings
 from pantrack.actors.detector.watch import Watch
 from pantrack.actors.events import Checkpoint, Event, Save, Tick
-from pantrack.actors.messages import Detection, Flow, Frame, HeadStatus, Hint, Notice, Pose, Status
+from pantrack.actors.messages import Detection, Estimate, Flow, Frame, HeadStatus, Hint, Notice, Pose, Status
 from pantrack.actors.requests import Release, Select, SetTracker
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.calibration.flow import BackgroundMeter
@@ -61,7 +61,7 @@ class Detector(Actor):
         self._settings, self._build = settings, build
         self._watch = Watch(acquire) if acquire.enabled else None
         if self._watch:
-            self.inputs += (Pose, HeadStatus)
+            self.inputs += (Pose, HeadStatus, Estimate)
         self._tracker = build(settings)
         self._history = History()
         self._newest: Frame | None = None
@@ -75,7 +75,7 @@ class Detector(Actor):
         self._measured_s = -math.inf
 
     def handle(self, event: Event, now_s: float) -> list[Event]:
-        if self._watch and isinstance(event, Status | HeadStatus | Pose):
+        if self._watch and isinstance(event, Status | HeadStatus | Pose | Estimate):
             self._watch.note(event)
         match event:
             case Frame():

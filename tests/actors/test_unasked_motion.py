@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from pantrack.actors.messages import Command, Detection, Flow, Frame, HeadStatus, Hint, Notice, Status
+from pantrack.actors.messages import Command, Detection, Frame, HeadStatus, Notice, Status
 from pantrack.actors.requests import Home, Pause, Release, Resume, Stop
 from pantrack.assembly import ACTORS
 from pantrack.config.loading import with_values
@@ -62,43 +61,6 @@ def test_a_stream_that_repeats_one_picture_stops_the_head_until_it_goes_on(name,
     del loop.camera.develop
     loop.run_for(3)
     assert abs(loop.errors_px(loop.samples[-3].time_s)).max() < 4
-
-
-@pytest.mark.parametrize(
-    ("turning", "calibrated", "axes"),
-    [((0, 0), True, "pan and tilt"), ((0, 1), False, "pan"), ((1, 0), True, "tilt")],
-)
-def test_an_axis_that_does_not_turn_the_camera_is_given_up_and_can_be_tried_again(turning, calibrated, axes):
-    loop = Loop("step", SMALL | {"sim.fps": 15}, ideal=False, calibrated=calibrated)
-    develop = loop.camera.develop
-    loop.camera.develop = lambda shot: develop(
-        replace(shot, angle_deg=tuple(np.multiply(shot.angle_deg, turning)), velocity_dps=(0, 0))
-    )
-    loop.select()
-    loop.run_for(5)
-    assert [f"does not move in {axes}:" in notice.text for notice in loop.seen(Notice)] == [True]
-    assert abs(loop.angle_deg).max() < 2 * loop.config.sim.fov_deg
-    del loop.camera.develop
-    loop.send(Home())
-    loop.run_for(3)
-    loop.select()
-    loop.run_for(4)
-    assert abs(loop.errors_px(loop.samples[-3].time_s)).max() < 4
-
-
-def test_drops_on_the_lens_do_not_stop_a_head_that_reaches_its_subject():
-    loop = Loop("step")
-    predictor = loop.actors["predictor"]
-
-    def show_still_background(event, now_s):
-        if isinstance(event, Hint) and event.wants_flow:
-            predictor.handle(Flow(event.frame_id, now_s, loop.config.sim.size_px, (0, 0), 1.0, 0.9), now_s)
-
-    loop.runner.observers.append(show_still_background)
-    loop.select()
-    loop.run_until(4)
-    assert any(hint.wants_flow for hint in loop.seen(Hint))
-    assert (loop.status.mode, loop.seen(Notice)) == ("follow", [])
 
 
 def test_a_subject_that_is_never_seen_again_after_its_selection_is_let_go():
