@@ -9,7 +9,7 @@ from pantrack.actors.messages import Command, HeadStatus, Notice, Pose, Status, 
 from pantrack.actors.ptu.connection import Connection
 from pantrack.actors.ptu.mount import Mount
 from pantrack.actors.requests import JOG_HOLD_S, Jog, Request, Resume, SetLimits, Stop, Zero, Zoom
-from pantrack.algorithms.axes import Pair
+from pantrack.algorithms.axes import AXIS_NAMES, Pair
 from pantrack.algorithms.calibration.settings import Calibration
 from pantrack.algorithms.control.fence import Fence
 from pantrack.algorithms.control.servo import Path, Servo
@@ -24,6 +24,8 @@ MAX_AGE_S = 5.0
 MAX_FIGURE = 1e6  # no real angle, speed or acceleration comes near it
 STATUS_PERIOD_S = 0.25
 NO_ZERO = "the head does not know its zero: send home, or jog it to its zero and send zero"
+_AT_A_LIMIT = "the head is at a limit or a keep-out zone"
+_AT_A_GUESSED_END = "until it is homed, the head counts its travel from where it was switched on"
 
 
 @dataclass
@@ -55,6 +57,7 @@ class Ptu(Actor):
         self._trace: Trace | None = None
         self._expires_s = math.inf
         self._jogging = self._paused = False
+        self._blocked: list[str] = []  # the axes that the jog cannot move
         self._dead_until_s = -math.inf  # commands dated before this are not obeyed
         self._unanswered: tuple[int, float, int] | None = None  # frame, capture time, orders sent before it
         self._told_no_zero = False
@@ -125,8 +128,7 @@ class Ptu(Actor):
                     raise UserError("the head is stopped: send resume first")
                 for speed_dps in velocity_dps:
                     require_range("the jog speed", speed_dps, -MAX_FIGURE, MAX_FIGURE)
-                self._ready().follow(Path(now_s, None, self._mount.rate(velocity_dps)))
-                self._jogging, self._expires_s, self._unanswered = True, now_s + JOG_HOLD_S, None
+                self._jog(self._mount.rate(velocity_dps), now_s)
             case Zoom(zoom):
                 servo = self._ready()
                 if servo.abilities.max_zoom == 1:
@@ -140,6 +142,16 @@ class Ptu(Actor):
                 self._out.append(Save("ptu", {"pan_limits_deg": pan_deg, "tilt_limits_deg": tilt_deg}))
                 self._halt(now_s)  # the goal in force may lie outside the new limits
                 self._configure()
+
+    def _jog(self, velocity_dps: Pair, now_s: float) -> None:
+        servo, told = self._ready(), self._blocked if self._jogging else []
+        servo.follow(Path(now_s, None, velocity_dps))
+        self._jogging, self._expires_s, self._unanswered = True, now_s + JOG_HOLD_S, None
+        axes = enumerate(zip(AXIS_NAMES, velocity_dps, strict=True))
+        self._blocked = [name for axis, (name, dps) in axes if servo.is_blocked(axis, dps, now_s)]
+        if names := " and ".join(name for name in self._blocked if name not in told):
+            why = _AT_A_LIMIT if self.state.referenced else _AT_A_GUESSED_END
+            self._out.append(Notice(self.name, "warning", f"{names} can go no further that way: {why}"))
 
     def _set_zero(self, now_s: float) -> None:
         pan, tilt, _ = self._ready().model.motors

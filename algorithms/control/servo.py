@@ -18,6 +18,7 @@ BRAKING_SHARE = 0.9  # of the head's acceleration; the rest is for catching up w
 WARINESS = 4.0  # a head with speed steps leaves this many times the room that it should need to stop
 DITHER_STEPS = 0.2  # a path that wavers must pass the middle between two steps by this much
 TURN_STEPS = 0.75  # the backlash is crossed only for an error that rounding to a step cannot explain
+_NO_ROOM_DEG = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,6 +181,13 @@ class Servo:
         else:
             step = steps.nearest(speed, min(most, top))
         return Move(sign * steps.true_dps[step], goal, renew, step)
+
+    def is_blocked(self, axis: int, velocity_dps: float, now_s: float) -> bool:
+        """Whether a limit, a zone or the end of its travel leaves an axis no room to go that way."""
+        motor = self.model.motors[axis]
+        angle = motor.at(now_s)[0]
+        low, high = self._room_deg(axis, angle)
+        return bool(velocity_dps) and (high - angle if velocity_dps > 0 else angle - low) < _NO_ROOM_DEG
 
     def _fastest_step_dps(
         self, axis: int, room_deg: float, onward_dps: float, hold_s: float, safe_dps: float

@@ -150,6 +150,9 @@ def test_a_jog_at_full_speed_brakes_before_the_limit_and_reaches_it():
     assert bench.angle_deg == pytest.approx((60, 31), **NEAR)
     assert bench.status.pan_limits_deg == (-10, 60)
     assert bench.fake.refused == 0
+    jog(bench, (-5.0, 0.0), 1.0)
+    said = [notice.text.partition(" that way")[0] for notice in bench.seen(Notice)]
+    assert said == ["tilt can go no further", "pan can go no further"]
 
 
 def test_the_head_waits_at_a_zone_slides_along_it_and_goes_round():

@@ -178,6 +178,13 @@ def test_a_locked_board_can_be_jogged_and_zeroed():
     assert bench.status.referenced
 
 
+def test_a_jog_that_an_unhomed_board_would_refuse_says_why_nothing_moves():
+    bench = booted(switches=True)
+    bench.send(Jog((5.0, 5.0)))
+    said = [notice.text for notice in bench.seen(Notice)]
+    assert any("pan and tilt can go no further that way: until it is homed" in text for text in said)
+
+
 def test_stop_ends_homing():
     bench = booted(switches=True)
     bench.command(0.5, find_reference=True)

@@ -84,7 +84,7 @@ async def test_a_service_is_driven_by_send_saves_settings_and_stops_cleanly(conf
                 await until(lambda: watcher.truths[-1].angle_deg[0] < 0 < watcher.truths[-1].angle_deg[1])
                 assert await send("tracker", "KCF") == (0, "")
                 await until(lambda: watcher.newest[Detection].tracker == "kcf")
-                assert await send("stop") == (0, "")
+                assert await send("stop", "--config", str(config)) == (0, "")
                 assert await send("jog", "1", "0") == (1, "Error: the head is stopped: send resume first")
 
                 with Running("run", "--config", config, *SIM) as second:
@@ -96,6 +96,20 @@ async def test_a_service_is_driven_by_send_saves_settings_and_stops_cleanly(conf
     assert b"WATCHDOG=1" in states
     assert load(config).tracker.name == "kcf"
     assert (await send("stop"))[1].startswith("Error: pantrack is not running")
+
+
+@in_loop
+async def test_send_tells_of_trouble_that_follows_the_acknowledgement(config):
+    config.write_text(f"{SMALL}ptu.pan_limits_deg = [-20, 0]")
+    with Running("run", "--config", config, *SIM):
+        async with watching() as watcher:
+            await until(lambda: watcher.truths and watcher.mode(), 90)
+            await head_status(watcher.client)
+            code, said = await send("jog", "5,0")
+            assert code == 0 and said.startswith("Warning: pan can go no further")
+            config.write_text("[[")
+            code, said = await send("shot", "smooth")
+            assert code == 1 and said.startswith("Error: the settings were not saved")
 
 
 @pytest.mark.slow

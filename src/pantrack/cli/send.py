@@ -2,21 +2,24 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from pantrack.actors import requests
+from pantrack.actors.messages import Notice
 from pantrack.actors.requests import JOG_HOLD_S, Request
 from pantrack.actors.runtime.client import BusClient
 from pantrack.actors.runtime.settings import BusSettings
 from pantrack.algorithms.axes import ZERO
-from pantrack.cli.options import config_option, find_bus
-from pantrack.cli.params import BOX, Numbers
-from pantrack.errors import require_range
+from pantrack.cli.options import find_bus
+from pantrack.cli.params import BOX, PATH, Numbers
+from pantrack.errors import UserError, printable, require_range
 
 MAX_JOG_S = 60.0
+_AFTERMATH_S = 0.2  # a few frames
 _NEGATIVE_NUMBERS = {"ignore_unknown_options": True}  # or click would take -5,0 for an option
 _RANGE = Numbers("LOW,HIGH")
 
@@ -39,20 +42,48 @@ _PLAIN: dict[str, tuple[Any, str, str]] = {
 }
 
 
+def _keep_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path:
+        context.meta["config"] = path
+
+
+# It may stand before the request's name, or after it as with other commands.
+_config_option = click.option(
+    "--config",
+    type=PATH,
+    metavar="F.toml",
+    expose_value=False,
+    callback=_keep_config,
+    help="The running system's config, if that sets [bus].",
+)
+
+
 @click.group()
-@config_option
-@click.pass_context
-def send(context: click.Context, config_path: Path | None) -> None:
-    """Tell a running system what to do. Prints nothing once that is done, or else why it was refused."""
-    context.obj = find_bus(config_path)
+@_config_option
+def send() -> None:
+    """Tell a running system what to do. Prints nothing once that is done, or else what went wrong."""
+
+
+def _tell(telling: Callable[[BusClient], Awaitable[None]]) -> None:
+    """Some trouble shows only after a request is acknowledged, such as a config that cannot be saved."""
+    notices: list[Notice] = []
+
+    async def tell(bus: BusSettings) -> None:
+        async with BusClient(bus) as client:
+            with client.listen([Notice], lambda envelope: notices.append(envelope.message)):
+                await telling(client)
+                await asyncio.sleep(_AFTERMATH_S)
+
+    asyncio.run(tell(find_bus(click.get_current_context().meta.get("config"))))
+    for notice in notices:
+        if notice.level == "error":
+            raise UserError(notice.text)
+        if notice.level == "warning":
+            click.echo(f"Warning: {printable(notice.text)}", err=True)
 
 
 def _ask(request: Request) -> None:
-    async def ask(bus: BusSettings) -> None:
-        async with BusClient(bus) as client:
-            await client.request(request)
-
-    asyncio.run(ask(click.get_current_context().obj))
+    _tell(lambda client: client.request(request))
 
 
 for _name, (_make, _argument, _help) in _PLAIN.items():
@@ -77,21 +108,19 @@ def select(box: tuple[str, ...], frame: int | None) -> None:
 @send.command(context_settings=_NEGATIVE_NUMBERS)
 @click.argument("velocity", nargs=-1, required=True, metavar="PAN,TILT")
 @click.option("--seconds", type=float, default=0.5, show_default=True, help="For how long.")
-@click.pass_obj
-def jog(bus: BusSettings, velocity: tuple[str, ...], seconds: float) -> None:
+def jog(velocity: tuple[str, ...], seconds: float) -> None:
     """Move by hand, in degrees a second to the right and up."""
     pan_dps, tilt_dps = Numbers("PAN,TILT")(" ".join(velocity)) or ZERO
     require_range("--seconds", seconds, 0.01, MAX_JOG_S)
 
-    async def hold() -> None:
-        async with BusClient(bus) as client:
-            end_s = time.monotonic() + seconds
-            while (left_s := end_s - time.monotonic()) > 0:
-                await client.request(requests.Jog((pan_dps, tilt_dps)))
-                await asyncio.sleep(min(left_s, JOG_HOLD_S / 3))
-            await client.request(requests.Jog(ZERO))
+    async def hold(client: BusClient) -> None:
+        end_s = time.monotonic() + seconds
+        while (left_s := end_s - time.monotonic()) > 0:
+            await client.request(requests.Jog((pan_dps, tilt_dps)))
+            await asyncio.sleep(min(left_s, JOG_HOLD_S / 3))
+        await client.request(requests.Jog(ZERO))
 
-    asyncio.run(hold())
+    _tell(hold)
 
 
 @send.command()
@@ -107,3 +136,7 @@ def zoom(factor: float) -> None:
 def limits(pan: tuple[float, float], tilt: tuple[float, float]) -> None:
     """Set and save the soft limits."""
     _ask(requests.SetLimits(pan, tilt))
+
+
+for _command in send.commands.values():
+    _config_option(_command)
