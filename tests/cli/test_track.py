@@ -74,6 +74,7 @@ def test_a_file_cut_short_is_tracked_as_far_as_it_goes_with_a_warning(clip):
         ("in.avi --box 20,30,24,24 --tracker kcf --variant a2", "--variant is for the edge tracker"),
         (f"in.avi {EDGE} --video ./in.avi", "overwrite the input"),
         (f"in.avi {EDGE} --video old.csv", "a name of its own"),
+        (f"in.avi {EDGE} --out a.mp4", "use --video"),
         (f"in.avi {EDGE} --video a.gif", "end its name with"),
         (f"in.avi {EDGE} --video none/a.mp4", "choose another folder"),
     ],
@@ -81,7 +82,7 @@ def test_a_file_cut_short_is_tracked_as_far_as_it_goes_with_a_warning(clip):
 def test_a_mistake_gets_one_line_and_harms_no_file(tmp_path, arguments, cause):
     (tmp_path / "old.csv").write_text("old")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    result = track(f"{arguments} --out old.csv")
+    result = track(f"--out old.csv {arguments}")
     assert result.exit_code == 1
     [line] = result.stderr.splitlines()
     assert cause in line

@@ -26,6 +26,7 @@ from pantrack.drivers.video import Video, open_video, writing_video
 from pantrack.errors import UserError
 
 COUNT_TOLERANCE = 0.02  # some containers only estimate their number of frames
+ROW_SUFFIXES = ".csv", ".txt"
 
 
 @click.command()
@@ -65,7 +66,7 @@ def track(
         raise UserError(f"--variant is for the edge tracker, not {name}: leave one of the two out")
     out = None if str(out) in ("-", "/dev/stdout") else out
     video = open_video(source)
-    _check_distinct(video, out, film)
+    _check_outputs(video, out, film)
     edge = EdgeSettings(variant or EdgeSettings.variant)
     tracker = build_tracker(TrackerSettings(name, weights_dir=weights, edge=edge))
 
@@ -101,13 +102,15 @@ def track(
         click.echo(f"Warning: {source} claims {video.frame_count} frames: it may be cut short", err=True)
 
 
-def _check_distinct(video: Video, out: Path | None, film: Path | None) -> None:
+def _check_outputs(video: Video, out: Path | None, film: Path | None) -> None:
     outputs = [path for path in (out, film) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise UserError(f"--out and --video are both {out}: give each a name of its own")
     for path in outputs:
         if os.path.exists(path) and any(map(path.samefile, video.pictures or [video.path])):
             raise UserError(f"writing {path} would overwrite the input: give another name")
+    if out and out.suffix.lower() not in ("", *ROW_SUFFIXES):  # it may be a video that was meant for --video
+        raise UserError(f"--out writes rows of text, not {out}: end its name with .csv, or use --video")
 
 
 @contextmanager
