@@ -144,8 +144,9 @@ def _faults(error: BaseException, path: str, root: Any) -> Iterator[str]:
 
 
 def _right_key(wrong: str, kind: Any, root: Any) -> str:
-    for section in dataclasses.fields(root):
-        if wrong in getattr(section.type, "__dataclass_fields__", ()):
-            return f"it belongs in [{section.name}]"
     names = [field.name for field in dataclasses.fields(kind)]
+    for section in dataclasses.fields(root):
+        if wrong in getattr(section.type, "__dataclass_fields__", ()):  # perhaps with another meaning
+            here = "" if kind is root else f"; here, choose from {', '.join(names)}"
+            return f"it belongs in [{section.name}]{here}"
     return suggest(wrong, names) if names else "leave it out"

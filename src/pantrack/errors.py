@@ -15,9 +15,9 @@ def printable(text: str) -> str:
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """Finish an error about a wrong name: the nearest right one, or else all of them."""
-    names = list(known)
+    names = {name.lower(): name for name in known}
     nearest = difflib.get_close_matches(wrong.strip().lower(), names, n=1, cutoff=0.5)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    return f"did you mean {names[nearest[0]]!r}?" if nearest else f"choose from {', '.join(names.values())}"
 
 
 def require_range(name: str, value: float, low: float, high: float) -> None:

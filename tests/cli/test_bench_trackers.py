@@ -6,6 +6,7 @@ import pytest
 
 from pantrack.algorithms.boxes import Box
 from pantrack.algorithms.trackers.csk import CskTracker
+from pantrack.errors import suggest
 from pantrack.evaluation.tracking.report import BADR_20
 from support.cli import invoke
 from support.subjects import draw, moved
@@ -45,6 +46,10 @@ def test_prints_tables_and_saves_json_boxes_and_plots(root, tmp_path):
     assert boxes["x"] == pytest.approx(np.arange(50, 66, 2), abs=1.5)
     for plot in ("precision", "success", "trajectories/one/walk", f"trajectories/two/{ODD_NAME}"):
         assert cv2.imread(str(out / f"{plot}.png")).std() > 0
+
+
+def test_a_suggestion_keeps_its_capitals():
+    assert suggest("Gril", ["aerial", "Girl"]) == "did you mean 'Girl'?"
 
 
 def test_a_crash_is_shown_and_scored_and_spares_the_others(root, monkeypatch):

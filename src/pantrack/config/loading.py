@@ -46,8 +46,8 @@ def from_toml(text: str, path: Path) -> Config:
     try:
         return from_data(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        fix = "write each line as [section] or key = value, with text in straight quotes"
-        raise UserError(f"{path}: {error}; {fix}") from error
+        fix = 'give each [section] and key once, as in key = "text", key = true or key = [-9, 0.5]'
+        raise UserError(f"{path}: {error}; {fix}, with plain quotes and minus signs") from error
     except UserError as error:
         raise UserError(hide_passwords(f"{path}: {error}")) from error
 
