@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from pantrack.cli import main
 from pantrack.drivers.sim.settings import SimSettings
 from pantrack.evaluation import processes
-from pantrack.evaluation.soak import virtual
+from pantrack.evaluation.soak import live, virtual
 from pantrack.evaluation.soak.live import soak_live
 from pantrack.evaluation.soak.log import SoakLog
 
@@ -89,6 +89,28 @@ def test_a_leak_fails_the_virtual_soak_though_freed_memory_could_hold_it(monkeyp
     assert result.exit_code == 1 and report["subjects"] == 4
     (fault,) = report["faults"]
     assert fault.startswith("memory_mb of all actors grew")
+
+
+LEAKY_WORKER = """
+from pantrack.actors.predictor import Predictor
+from pantrack.evaluation.soak.worker import main
+
+blocks, leaked, handle = [bytearray(b"x") * 60_000 for _ in range(4000)], [], Predictor.handle
+del blocks[::2]
+Predictor.handle = lambda *given: leaked.append(bytearray(b"x") * 30_000) or handle(*given)
+main()
+"""
+
+
+@pytest.mark.slow
+def test_a_leak_fails_the_live_soak_though_freed_memory_could_hold_it(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("s")
+    (folder / "leaky_worker.py").write_text(LEAKY_WORKER)
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+    monkeypatch.delenv("PANTRACK_BUS", raising=False)
+    monkeypatch.setattr(live, "_WORKER", "leaky_worker")
+    log = asyncio.run(soak_live(SimSettings(size_px=(320, 240)), 12.0, False, folder, lambda: None))
+    assert any(fault.startswith("memory_mb of predictor") for fault in log.verdict())
 
 
 @pytest.mark.slow

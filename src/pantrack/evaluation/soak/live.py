@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from pantrack.actors.messages import Detection, Estimate, Pose, Written
@@ -18,10 +17,13 @@ from pantrack.drivers.sim.settings import SimSettings
 from pantrack.drivers.sim.world.view import View
 from pantrack.errors import UserError
 from pantrack.evaluation.bench_config import bench_config
+from pantrack.evaluation.processes import release_garbage
 from pantrack.evaluation.soak.log import READINGS, SoakLog
+from pantrack.evaluation.soak.worker import RELEASE_SIGNAL
 from pantrack.launch import launch
 
-_SLOW_WORKER = "pantrack.evaluation.soak.slow_worker"
+_WORKER, _SLOW_WORKER = f"{__package__}.worker", f"{__package__}.slow_worker"
+_RELEASING_S = 0.05
 
 
 async def soak_live(
@@ -29,8 +31,9 @@ async def soak_live(
 ) -> SoakLog:
     view, log = View(sim), SoakLog(duration_s)
     config = bench_config(sim, folder)
-    start = partial(launch, worker=_SLOW_WORKER) if slow_detector else launch
-    async with start(config, tell=lambda _: None) as system:
+    async with launch(
+        config, tell=lambda _: None, worker=_SLOW_WORKER if slow_detector else _WORKER
+    ) as system:
         began_s = time.monotonic()
         traffic, first_pids = Traffic(began_s), system.pids
 
@@ -43,6 +46,8 @@ async def soak_live(
         with system.client.listen([Detection, Estimate, Written], take):
             for reading in range(1, READINGS + 1):
                 await asyncio.sleep(began_s + duration_s * reading / READINGS - time.monotonic())
+                # A restarted process may not be ready for the signal, and fails the soak anyway.
+                await _release_garbage(set(first_pids.values()) & set(system.pids.values()))
                 time_s = time.monotonic() - began_s
                 pids = {"+".join(names): child.pid for names, child in system.supervisor.children.items()}
                 for name, pid in (pids | {"supervisor": os.getpid()}).items():
@@ -56,6 +61,15 @@ async def soak_live(
         # A new process starts with a clean slate, which would hide a leak.
         log.faults += [f"the {n} was restarted" for n, pid in first_pids.items() if system.pids.get(n) != pid]
     return log
+
+
+async def _release_garbage(pids: set[int]) -> None:
+    """The holes that malloc keeps grow in busy moments, which looks like a leak, and can hide a real one."""
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, RELEASE_SIGNAL)
+    release_garbage()
+    await asyncio.sleep(_RELEASING_S)
 
 
 async def _keep_picking(client: BusClient, view: View) -> None:

@@ -1,4 +1,4 @@
-"""A worker process like any other, except that its detector is slower than the camera."""
+"""A soak's worker process, whose detector is slower than the camera."""
 
 import time
 
@@ -8,7 +8,7 @@ from pantrack.actors.messages import Frame
 from pantrack.assembly import ACTORS
 from pantrack.config import Config
 from pantrack.drivers.tracker_files import build_tracker
-from pantrack.launch.worker import main
+from pantrack.evaluation.soak.worker import main
 
 SLOWDOWN = 4
 
