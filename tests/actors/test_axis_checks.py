@@ -102,7 +102,8 @@ def test_the_twist_of_a_picture_overhead_is_no_reversed_axis(values):
     loop = Loop("zenith", QUICK | values, ideal=False)
     loop.select()
     loop.run_until(20)
-    assert (loop.status.mode, loop.seen(Notice)) == ("follow", [])
+    assert not loop.seen(Notice)
+    assert loop.angle_deg[0] > 120  # it has swung round, which is when the picture twists
 
 
 @pytest.mark.parametrize(
