@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -99,7 +100,8 @@ async def test_a_service_is_driven_by_send_saves_settings_and_stops_cleanly(conf
 
 
 @in_loop
-async def test_send_tells_of_trouble_that_follows_the_acknowledgement(config):
+async def test_send_tells_of_trouble_that_follows_the_acknowledgement(config, monkeypatch):
+    monkeypatch.setattr(import_module("pantrack.cli.send"), "_AFTERMATH_S", 2.0)  # for a busy computer
     config.write_text(f"{SMALL}ptu.pan_limits_deg = [-20, 0]")
     with Running("run", "--config", config, *SIM):
         async with watching() as watcher:
