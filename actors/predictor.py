@@ -117,9 +117,10 @@ class Predictor(Actor):
         clear = flow.quality > _BACKGROUND_SHARE + 2 * state.subject_area_px / math.prod(flow.size_px)
         turn_deg = -np.degrees(optics.from_picture) @ flow.shift_px / zoom if clear else None
         max_delay_s = MAX_DELAY_S if state.calibration.delay_s is None else 2 * state.fit.delay_s + 0.1
-        rig = state.poses, max_delay_s, math.radians(optics.focal_px * zoom)
-        state.check.look(flow.capture_s, turn_deg, *rig)
-        state.stall.look(flow.capture_s, None if state.check.misled else turn_deg, *rig)
+        px_per_deg = math.radians(optics.focal_px * zoom)
+        state.check.look(flow.capture_s, turn_deg, state.poses, max_delay_s, px_per_deg)
+        trusted_deg = None if state.check.misled else turn_deg
+        state.stall.look(flow.capture_s, trusted_deg, state.poses, max_delay_s, px_per_deg)
 
     def _predict(self, detection: Detection, now_s: float, stale: bool) -> list[Event]:
         state = self.state

@@ -76,13 +76,14 @@ class DirectionCheck:
         against_deg = (np.maximum.accumulate(path_deg) - path_deg).max(0)
 
         if max(along_deg.max(), against_deg.max()) <= _ENOUGH * size_deg[axis]:
+            # The head did not cause this: it is clouds or, if quick, the subject.
             self.misled |= bool(size_px[axis] > _DRIFT_PX_PER_S * (capture_s - since_s))
-        elif size_deg[axis] > _ENOUGH * least_deg[axis]:
+        elif size_deg[axis] > _ENOUGH * least_deg[axis]:  # or it is keeping up with the head
             telling = (size_px > TELLING_PX) & (size_deg > max(_ENOUGH * size_deg[axis], twisted_deg))
             right = telling & (along_deg > _ENOUGH * size_deg) & (against_deg < _HARDLY * size_deg)
             wrong = telling & (along_deg < _HARDLY * size_deg) & (not self.misled)
             if wrong.any() and size_px[axis] < _DAMNING_PX:
-                return
+                return  # and let it add up from the same first look
             self.verdicts = np.where(wrong, -1.0, self.verdicts + (right & (self.verdicts == 0)))
             self.misled &= not right.any()
         self.first = np.array([capture_s, *turn_deg])
